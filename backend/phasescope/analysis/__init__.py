@@ -1,0 +1,1 @@
+"""What is measured from a data set or a run."""

@@ -1,0 +1,224 @@
+"""The data set: ragged rows of shots, grouped by θ point."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from phasescope.arrays import Array
+from phasescope.data.channel import Channel
+from phasescope.data.lattice import Lattice
+from phasescope.data.split import HOLDOUT, hold_out
+from phasescope.errors import PhasescopeError
+from phasescope.folders import read_record, whole_folder, write_record
+
+Part = Literal["train", "heldout", "all"]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    unit: str = ""
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.unit})" if self.unit else self.name
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Made by `Dataset.build` or `phasescope.load`. A row is one shot, or `counts` of them."""
+
+    parameters: tuple[Parameter, ...]
+    """May be empty, when there is a single point."""
+    theta: Array
+    """(points, parameters) float64, distinct and sorted, the last parameter running fastest."""
+    offsets: Array
+    """(points + 1,) int64. Point p has the rows offsets[p]:offsets[p + 1], in the order taken."""
+    channels: tuple[Channel, ...]
+    lattice: Lattice
+    counts: Array | None
+    """(rows,) int64 shots that each row stands for, if not 1."""
+    held: Array
+    """(rows,) int64 shots of each row that are held out."""
+    name: str = ""
+    simulated: bool = False
+    """Made by our simulators, and always labelled so."""
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    """Shots that were read but not kept, by reason."""
+    notes: tuple[str, ...] = ()
+    """What was skipped, chosen or assumed on the way in."""
+
+    @classmethod
+    def build(
+        cls,
+        parameters: Sequence[Parameter],
+        theta: Array,
+        sizes: Array | Sequence[int],
+        channels: Sequence[Channel],
+        lattice: Lattice,
+        counts: Array | None = None,
+    ) -> "Dataset":
+        """From consecutive blocks of rows: block b has `sizes[b]` rows, taken at `theta[b]`.
+
+        Blocks may come in any order, be empty or repeat a θ. Readers check the values first.
+        """
+        sizes = np.asarray(sizes, np.int64)
+        theta = np.asarray(theta, float).reshape(len(sizes), len(parameters))[sizes > 0]
+        sizes = sizes[sizes > 0]
+        if not len(sizes):
+            raise PhasescopeError("There are no shots.")
+        # Adding zero makes -0.0 and 0.0 one point.
+        points, point_of_block = np.unique(theta + 0.0, axis=0, return_inverse=True)
+        point_of_block = point_of_block.ravel()
+        if np.any(np.diff(point_of_block) < 0):
+            rows = np.argsort(np.repeat(point_of_block, sizes), kind="stable")
+            channels = [channel.take(rows) for channel in channels]
+            counts = None if counts is None else counts[rows]
+        offsets = np.r_[0, np.cumsum(np.bincount(point_of_block, sizes))].astype(np.int64)
+        counts = None if counts is None or np.all(counts == 1) else counts.astype(np.int64)
+        held = hold_out(offsets, counts, HOLDOUT)
+        return cls(tuple(parameters), points, offsets, tuple(channels), lattice, counts, held)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Dataset {self.name!r}: {self.shots().sum():,} shots of {self.sites} sites "
+            f"at {self.points} points of ({', '.join(self.names)})>"
+        )
+
+    @property
+    def names(self) -> list[str]:
+        return [parameter.name for parameter in self.parameters]
+
+    @property
+    def points(self) -> int:
+        return len(self.theta)
+
+    @property
+    def rows(self) -> int:
+        return int(self.offsets[-1])
+
+    @property
+    def sites(self) -> int:
+        return self.lattice.sites
+
+    def channel(self, name: str | None = None) -> Channel:
+        """The channel of that name, or the first."""
+        for channel in self.channels:
+            if name in (None, channel.name):
+                return channel
+        known = ", ".join(channel.name for channel in self.channels)
+        raise PhasescopeError(f"There is no channel {name!r}. The channels are: {known}.")
+
+    def weights(self, part: Part = "all", rows: Array | slice = slice(None)) -> Array:
+        """(rows,) int64 shots that each row gives to `part`."""
+        held = self.held[rows]
+        if part == "heldout":
+            return held
+        total = np.ones_like(held) if self.counts is None else self.counts[rows]
+        return total - held if part == "train" else total
+
+    def shots(self, part: Part = "all") -> Array:
+        """(points,) int64 shots at each point."""
+        held = np.add.reduceat(self.held, self.offsets[:-1])
+        if part == "heldout":
+            return held
+        counts, offsets = self.counts, self.offsets
+        total = np.diff(offsets) if counts is None else np.add.reduceat(counts, offsets[:-1])
+        return total - held if part == "train" else total
+
+    def rows_at(self, point: int, part: Part = "train") -> Array:
+        """The rows of one point that give shots to `part`."""
+        start, stop = self.offsets[point : point + 2]
+        return np.asarray(start + np.flatnonzero(self.weights(part, slice(start, stop))))
+
+    def point_of(self, rows: Array) -> Array:
+        return np.searchsorted(self.offsets, rows, side="right") - 1
+
+    def draw(self, point: int, most: int, part: Part = "train", seed: int = 0) -> Array:
+        """The rows of up to `most` shots of one point, each standing for one shot.
+
+        Single shots come in the order taken, evenly spread. Counted shots come in random order.
+        """
+        rows = self.rows_at(point, part)
+        if self.counts is None:
+            return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]
+        ends = np.cumsum(self.weights(part, rows))
+        total = int(ends[-1]) if len(ends) else 0
+        picks = np.random.default_rng([seed, point]).choice(total, min(most, total), replace=False)
+        return np.asarray(rows[np.searchsorted(ends, picks, side="right")])
+
+    def chunks(self, cells: int = 2**21) -> Iterator[slice]:
+        """Slices of rows that hold about `cells` site values, to bound memory."""
+        step = max(cells // self.sites, 1)
+        return (slice(start, start + step) for start in range(0, self.rows, step))
+
+    def resplit(self, holdout: float) -> "Dataset":
+        """The same shots, with this fraction of each point's held out."""
+        if not 0 < holdout < 1:
+            raise PhasescopeError("The held-out fraction must lie between 0 and 1.")
+        return replace(self, held=hold_out(self.offsets, self.counts, holdout))
+
+    @cached_property
+    def checksum(self) -> str:
+        """SHA-256 of θ, the geometry and every shot."""
+        digest = hashlib.sha256(
+            repr([(c.kind, *map(float, c.coding)) for c in self.channels]).encode()
+        )
+        for name, array in sorted(self._arrays().items()):
+            if name != "held":
+                digest.update(np.ascontiguousarray(array).reshape(-1).data)
+        return digest.hexdigest()
+
+    def _arrays(self) -> dict[str, Array]:
+        arrays = {
+            "theta": self.theta,
+            "offsets": self.offsets,
+            "positions": self.lattice.positions,
+            "periods": np.array(self.lattice.periods, float),
+            "counts": self.counts,
+            "held": self.held,
+        }
+        for index, channel in enumerate(self.channels):
+            arrays |= {f"values-{index}": channel.values, f"bases-{index}": channel.bases}
+        return {name: array for name, array in arrays.items() if array is not None}
+
+    def store(self, folder: Path) -> None:
+        """Write a new folder that `Dataset.open` maps into memory at once."""
+        facts = {
+            "parameters": [asdict(parameter) for parameter in self.parameters],
+            "channels": [[c.name, c.kind, c.coding] for c in self.channels],
+            "shape": self.lattice.shape,
+            "name": self.name,
+            "simulated": self.simulated,
+            "dropped": dict(self.dropped),
+            "notes": self.notes,
+        }
+        with whole_folder(folder) as scratch:
+            write_record(scratch, facts, self._arrays())
+
+    @classmethod
+    def open(cls, folder: Path) -> "Dataset":
+        facts, arrays = read_record(folder)
+        width, height = arrays["periods"].tolist()
+        shape = tuple(facts["shape"]) if facts["shape"] else None
+        return cls(
+            parameters=tuple(Parameter(**parameter) for parameter in facts["parameters"]),
+            theta=arrays["theta"],
+            offsets=arrays["offsets"],
+            channels=tuple(
+                Channel(name, kind, arrays[f"values-{i}"], tuple(coding), arrays.get(f"bases-{i}"))
+                for i, (name, kind, coding) in enumerate(facts["channels"])
+            ),
+            lattice=Lattice(arrays["positions"], shape, (width, height)),
+            counts=arrays.get("counts"),
+            held=arrays["held"],
+            name=facts["name"],
+            simulated=facts["simulated"],
+            dropped=facts["dropped"],
+            notes=tuple(facts["notes"]),
+        )

@@ -1,0 +1,52 @@
+"""A map: one number, with its error, at each θ point."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from phasescope.arrays import Array
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from phasescope.data.dataset import Dataset
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    key: str
+    """Its column in a table of maps, such as `z1`."""
+    title: str
+    about: str
+    """One or two sentences that say what the number is."""
+    values: Array
+    """(points,), NaN where it cannot be measured."""
+    errors: Array | None = None
+    """(points,) one standard error."""
+    scale: Literal["signed", "magnitude", "category"] = "magnitude"
+
+    def to_record(self, prefix: str) -> tuple[dict[str, Any], dict[str, Array]]:
+        """Facts and arrays for `folders.write_record`; `prefix` keeps layers apart."""
+        facts = {"key": self.key, "title": self.title, "about": self.about, "scale": self.scale}
+        errors = {} if self.errors is None else {f"{prefix}-errors": self.errors}
+        return facts, {f"{prefix}-values": self.values, **errors}
+
+    @classmethod
+    def from_record(cls, prefix: str, facts: dict[str, Any], arrays: dict[str, Array]) -> "Layer":
+        return cls(
+            **facts, values=arrays[f"{prefix}-values"], errors=arrays.get(f"{prefix}-errors")
+        )
+
+
+def table(data: "Dataset", layers: Iterable[Layer]) -> "pd.DataFrame":
+    """One row per θ point: the θ columns, `shots`, then each layer and its `_err`."""
+    import pandas as pd
+
+    columns: dict[str, Array] = {"shots": data.shots()}
+    for layer in layers:
+        columns[layer.key] = layer.values
+        if layer.errors is not None:
+            columns[f"{layer.key}_err"] = layer.errors
+    # A parameter that is itself called `f` or `shots` must not be overwritten.
+    names = [f"theta_{name}" if name in columns else name for name in data.names]
+    return pd.DataFrame(dict(zip(names, data.theta.T, strict=True)) | columns)

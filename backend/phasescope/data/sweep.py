@@ -1,0 +1,46 @@
+"""The geometry of θ: axes, grids and which points are neighbours."""
+
+import numpy as np
+
+from phasescope.arrays import Array
+
+
+def axes(theta: Array) -> list[Array]:
+    """The distinct values of each parameter, ascending."""
+    return [np.unique(column) for column in theta.T]
+
+
+def is_grid(theta: Array) -> bool:
+    """Whether the points fill a good part of the grid of their axes, which may be uneven."""
+    sizes = [len(axis) for axis in axes(theta)]
+    return bool(len(theta) >= 0.3 * np.prod(sizes, dtype=float))
+
+
+def scaled(theta: Array) -> Array:
+    """θ with each parameter running from 0 to 1, so that distances ignore units."""
+    span = np.ptp(theta, axis=0)
+    return np.asarray((theta - theta.min(axis=0)) / np.where(span > 0, span, 1))
+
+
+def edges(theta: Array) -> Array:
+    """(edges, 2) neighbouring points i < j: along the axes of a grid, else the nearest ones."""
+    count, dimensions = theta.shape
+    if count < 2:
+        return np.zeros((0, 2), np.int64)
+    if is_grid(theta):
+        pairs = np.concatenate([_along(theta, axis) for axis in range(dimensions)])
+        if len(np.unique(pairs)) == count:
+            return pairs
+    from scipy.spatial import KDTree
+
+    unit = scaled(theta)
+    near = KDTree(unit).query(unit, k=min(2 * dimensions + 1, count))[1][:, 1:]
+    pairs = np.column_stack([np.repeat(np.arange(count), near.shape[1]), near.ravel()])
+    return np.unique(np.sort(pairs, axis=1), axis=0)
+
+
+def _along(theta: Array, axis: int) -> Array:
+    others = np.delete(theta, axis, axis=1)
+    order = np.lexsort((theta[:, axis], *others.T))
+    same_line = np.all(others[order[1:]] == others[order[:-1]], axis=1)
+    return np.asarray(np.column_stack([order[:-1], order[1:]])[same_line])

@@ -1,0 +1,22 @@
+"""The entry point. Command modules import the heavy parts only when they run."""
+
+import sys
+
+import typer
+
+from phasescope.errors import PhasescopeError
+
+app = typer.Typer(
+    help="Phase diagrams and order parameters from the snapshots of a quantum simulator.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def main() -> None:
+    try:
+        app()
+    except (PhasescopeError, OSError) as error:
+        sys.exit(f"Error: {error}")

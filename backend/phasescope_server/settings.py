@@ -1,0 +1,39 @@
+"""How a deployment is set up. Each field is also the variable `PHASESCOPE_<FIELD>`."""
+
+from pathlib import Path
+
+from pydantic import Field, SecretStr, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="PHASESCOPE_", env_ignore_empty=True, frozen=True)
+
+    home: Path = Field(Path("~/.phasescope"), description="The folder of all stored data.")
+    key: SecretStr | None = Field(None, description="The owner's key; by default one is made.")
+    database: SecretStr | None = Field(None, description="SQLAlchemy URL; by default SQLite.")
+    broker: SecretStr | None = Field(None, description="Celery URL; by default SQLite.")
+    prefix: str = Field("", pattern=r"^(/[\w.~-]+)*/?$", description="Path behind a proxy.")
+    most_queued: int = Field(200, ge=1, description="Jobs that may wait at once.")
+    most_attempts: int = Field(3, ge=1, description="Workers that one job may outlive.")
+    patience: float = Field(15, ge=1, description="Seconds until a silent worker counts as dead.")
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().absolute()
+
+    @field_validator("prefix")
+    @classmethod
+    def _bare(cls, prefix: str) -> str:
+        return prefix.rstrip("/")
+
+    @property
+    def database_url(self) -> str:
+        embedded = f"sqlite:///{self.home / 'records.db'}"
+        return self.database.get_secret_value() if self.database else embedded
+
+    @property
+    def broker_url(self) -> str:
+        embedded = f"sqla+sqlite:///{self.home / 'queue.db'}"
+        return self.broker.get_secret_value() if self.broker else embedded

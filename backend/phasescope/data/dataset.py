@@ -152,6 +152,25 @@ class Dataset:
         picks = np.random.default_rng([seed, point]).choice(total, min(most, total), replace=False)
         return np.asarray(rows[np.searchsorted(ends, picks, side="right")])
 
+    def thinned(self, most: int, part: Part = "train") -> "Dataset":
+        """Up to `most` single shots of `part` at each point, none of them held out.
+
+        The points stay as they are, so with `heldout` some may be empty.
+        """
+        picks = [self.draw(point, most, part) for point in range(self.points)]
+        rows = np.concatenate(picks)
+        return replace(
+            self,
+            offsets=np.cumsum([0, *map(len, picks)]),
+            channels=tuple(channel.take(rows) for channel in self.channels),
+            counts=None,
+            held=np.zeros(len(rows), np.int64),
+        )
+
+    def share(self, cells: int, least: int = 32) -> int:
+        """The shots per point that a budget of `cells` site values allows."""
+        return max(cells // (self.sites * self.points), least)
+
     def chunks(self, cells: int = 2**21) -> Iterator[slice]:
         """Slices of rows that hold about `cells` site values, to bound memory."""
         step = max(cells // self.sites, 1)

@@ -1,0 +1,1 @@
+"""Order parameters: short formulas that tell a region of θ from the rest."""

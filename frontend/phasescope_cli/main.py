@@ -5,6 +5,7 @@ import sys
 import typer
 
 from phasescope.errors import PhasescopeError
+from phasescope_cli.inspect import inspect
 
 app = typer.Typer(
     help="Phase diagrams and order parameters from the snapshots of a quantum simulator.",
@@ -13,6 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(inspect)
 
 
 def main() -> None:

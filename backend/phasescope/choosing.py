@@ -1,0 +1,74 @@
+"""What the settings of reading and simulating share: typed lists, typed axes and keywords."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+
+from phasescope.arrays import Array
+from phasescope.errors import PhasescopeError
+
+Model = TypeVar("Model", bound=BaseModel)
+Item = TypeVar("Item")
+
+_LONGEST_AXIS = 10**5
+
+
+def _items(value: Any) -> Any:
+    return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
+
+
+def _shape(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return "x".join(map(str, value))
+    return str(value).lower().replace("×", "x").replace(" ", "")
+
+
+Several = Annotated[tuple[Item, ...], BeforeValidator(_items)]
+"""A sequence, or its items typed with commas between them."""
+
+Shape = Annotated[str, Field(pattern=r"^[1-9]\d{0,5}(x[1-9]\d{0,5})?$"), BeforeValidator(_shape)]
+"""One or two lengths, as `8x8`, `64`, `(8, 8)` or `64`."""
+
+
+def lengths(shape: str) -> tuple[int, ...]:
+    return tuple(map(int, shape.split("x")))
+
+
+def typed_axes(text: str) -> dict[str, Array]:
+    """The axes of `a=0,0.5,2;b=0:1:11`, where first:last:count is evenly spaced."""
+    axes = {}
+    for part in filter(str.strip, text.split(";")):
+        name, _, values = (piece.strip() for piece in part.rpartition("="))
+        try:
+            if ":" in values:
+                first, last, count = values.split(":")
+                fits = int(count) <= _LONGEST_AXIS
+                axis = np.linspace(float(first), float(last), int(count) if fits else 0)
+            else:
+                axis = np.array(values.replace(",", " ").split(), float)
+        except ValueError:
+            axis = np.zeros(0)
+        if not len(axis) or not np.isfinite(axis).all() or (name or "theta") in axes:
+            raise PhasescopeError(
+                f"{part.strip()[:60]!r} is no new axis of θ. Write NAME=0,0.5,1 or "
+                f"NAME=FIRST:LAST:COUNT (at most {_LONGEST_AXIS:,}), with ; between axes."
+            )
+        axes[name or "theta"] = axis
+    return axes
+
+
+def grid_points(axes: Mapping[str, Array]) -> Array:
+    """(points, axes) every combination, the last axis running fastest."""
+    return np.stack(np.meshgrid(*axes.values(), indexing="ij"), axis=-1).reshape(-1, len(axes))
+
+
+def with_fields(model: type[Model], settings: Model | None, fields: Mapping[str, Any]) -> Model:
+    """`settings`, or the defaults, with some fields replaced."""
+    given = {} if settings is None else settings.model_dump(exclude_unset=True)
+    try:
+        return model.model_validate({**given, **fields})
+    except ValidationError as error:
+        causes = (f"{'.'.join(map(str, e['loc'][:1]))}: {e['msg']}." for e in error.errors())
+        raise PhasescopeError(" ".join(causes)) from None

@@ -1,0 +1,38 @@
+"""Help for the options of reading and simulating, apart from their models so `--help` is quick."""
+
+READ = {
+    "lattice": "The sites as ROWSxCOLUMNS, such as 8x8, or as the length of a chain.",
+    "periodic": "Whether the lattice wraps around.",
+    "kind": "What a site holds: levels, real or angle (radians). One for each channel.",
+    "coding": "The numbers that the file's values stand for, lowest first: 1,0 flips bits.",
+    "missing": "The value that marks a missing site, beside NaN and empty cells.",
+    "bit_order": "Where site 0 is in a bit string: left or right.",
+    "bases": "The Pauli bases that 0, 1 and 2 stand for, such as XYZ or ZXY.",
+    "empty_sites": "Shots with unfilled traps: drop them, or keep them with missing sites.",
+    "layout": "Arrays as a grid (θ axes, shots, lattice) or as a list (shots, lattice).",
+    "axes": "The arrays that are a grid's axes, in the order of its dimensions.",
+    "channels": "The arrays, or the column of bit strings, that hold the shots.",
+    "transpose": "Whether sites are rows and shots are columns.",
+    "parameters": "The columns (names, or numbers from 1) or metadata that are θ, or none.",
+    "counts": "The column (name, or number from 1) that counts each row's shots, or none.",
+    "ignore": "Columns (names, or numbers from 1) or arrays to leave out.",
+    "theta": "θ of equal blocks of shots: delta=0,0.5,1 or, for a grid, a=0:1:11;b=1,2.",
+    "files": "Read only the files that match this pattern, such as *_samples.csv.",
+    "names": "New names of the parameters, in order.",
+    "units": "Units of the parameters, in order.",
+    "name": "The name of the data set.",
+    "holdout": "The fraction of each point's shots that is held out; 0.1 by default.",
+}
+
+SIMULATE = {
+    "seed": "Seed of the shots and of a planted gauge.",
+    "paper": "Start from the paper's size, grid and shots.",
+    "size": "Sites along one edge of the lattice, or along the chain.",
+    "shots": "Shots at each point.",
+    "grid": "Points along each axis, such as 21x20, over the usual ranges.",
+    "theta": "The values of some or all axes, such as T=1.5:3.5:21 or h1=0.05;h2=-0.7,0.7.",
+    "basis": "Cluster chain: random for shadows, or X, Y or Z on every site.",
+    "readout_error": "Rydberg array: the chance that an atom is read wrongly; 0.01 by default.",
+    "loss": "Rydberg array: the chance that an atom is lost, which leaves its site missing.",
+    "gauge": "Mattis models: each site's sign or angle, in place of a random gauge.",
+}

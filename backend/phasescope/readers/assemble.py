@@ -1,0 +1,113 @@
+"""The one step from records to a validated Dataset."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from phasescope.arrays import Array
+from phasescope.data import Dataset
+from phasescope.errors import PhasescopeError
+from phasescope.readers import geometry, limits, theta, values
+from phasescope.readers.records import Choice, Log, Record, Skipped, flag, naming
+
+CONSTANT = "Constant: "
+"""Starts a note of the form `Constant: NAME = VALUE`."""
+
+_LISTED_SKIPS = 20
+
+
+@dataclass(frozen=True)
+class Reading:
+    data: Dataset
+    choices: tuple[Choice, ...]
+    skipped: tuple[Skipped, ...]
+
+
+def assemble(records: Sequence[Record], name: str, log: Log) -> Reading:
+    dropped: Counter[str] = sum((Counter(record.dropped) for record in records), Counter())
+    kept = [record for record in records if record.rows]
+    if not kept:
+        causes = "".join(f" {count:,} were dropped: {why}." for why, count in dropped.items())
+        raise PhasescopeError(f"{records[0].source}: There are no shots.{causes}")
+    first = kept[0]
+    for record in kept:
+        with naming(record.source):
+            _check(record, first)
+    limits.check(sum(record.rows for record in kept), limits.ROWS, f"rows in {name}")
+    sweep = theta.sweep(kept, log)
+    if len(sweep.theta) > limits.POINTS:
+        limits.check(len(np.unique(sweep.theta, axis=0)), limits.POINTS, f"θ points in {name}")
+    channels = values.channels(kept, log)
+    lattice = geometry.lattice(kept, channels[0], log)
+    counts, sizes = _counts(kept), sweep.sizes
+    if counts is not None and not counts.all():
+        rows = np.flatnonzero(counts)
+        sizes = np.diff(np.searchsorted(rows, np.r_[0, np.cumsum(sizes)]))
+        channels, counts = [channel.take(rows) for channel in channels], counts[rows]
+    with naming(first.source):
+        data = Dataset.build(sweep.parameters, sweep.theta, sizes, channels, lattice, counts)
+    if log.options.holdout is not None:
+        data = data.resplit(log.options.holdout)
+    elif len(kept) == 1 and _same_split(first, data):
+        data = replace(data, held=first.facts["held"].astype(np.int64))
+    notes = [str(note) for record in kept for note in record.facts.get("notes", ())]
+    notes += [f"{CONSTANT}{key} = {value:.12g}" for key, value in sweep.constants.items()]
+    data = replace(
+        data,
+        name=log.options.name or (str(first.facts.get("name", "")) * (len(kept) == 1)) or name,
+        simulated=any(record.facts.get("simulated") for record in kept),
+        dropped=dict(dropped),
+        notes=tuple(dict.fromkeys([*notes, *_notes(log)])),
+    )
+    return Reading(data, tuple(log.choices.values()), tuple(log.skipped))
+
+
+def _check(record: Record, first: Record) -> None:
+    limits.check(record.sites, limits.SITES, "sites")
+    if not record.sites:
+        raise PhasescopeError("Its shots have no sites.")
+    if record.sites != first.sites:
+        raise PhasescopeError(
+            f"Its shots have {record.sites} sites, but those of {first.source} have {first.sites}. "
+            "Choose among the files with the option --files."
+        )
+    alike = record.channels.keys() == first.channels.keys() or (
+        len(record.channels) == len(first.channels) == 1
+    )
+    if not alike or (record.bases is None) != (first.bases is None):
+        raise PhasescopeError(f"It does not hold the same channels and bases as {first.source}.")
+    if record.counts is not None:
+        counts = record.counts
+        wrong = ~((counts >= 0) & (counts <= limits.SHOTS) & (counts == np.round(counts)))
+        if wrong.any():
+            row = int(np.argmax(wrong))
+            raise PhasescopeError(
+                f"The count in {record.place(row)} is {counts[row]:g}, but it must be a whole "
+                "number of shots. Probabilities carry no error bars: multiply them by the shots."
+            )
+
+
+def _counts(records: Sequence[Record]) -> Array | None:
+    if all(record.counts is None for record in records):
+        return None
+    parts = [np.ones(r.rows) if r.counts is None else r.counts for r in records]
+    limits.check(sum(part.sum(dtype=float) for part in parts), limits.SHOTS, "shots")
+    return np.concatenate(parts, dtype=np.int64, casting="unsafe")
+
+
+def _same_split(record: Record, data: Dataset) -> bool:
+    """Whether the file's own record of held-out shots applies to the data as it was read."""
+    held = record.facts.get("held")
+    if held is None or held.shape != (data.rows,) or len(record.theta) != len(data.parameters):
+        return False
+    train = data.weights() - held
+    return bool(min(held.min(), train.min()) >= 0 < np.add.reduceat(train, data.offsets[:-1]).min())
+
+
+def _notes(log: Log) -> list[str]:
+    notes = [f"Chose {flag(c.option)} {c.value}. {c.reason}" for c in log.choices.values()]
+    notes += [f"Skipped {s.source}: {s.reason}" for s in log.skipped[:_LISTED_SKIPS]]
+    more = len(log.skipped) - _LISTED_SKIPS
+    return notes + [f"Skipped {more:,} more."] * (more > 0)

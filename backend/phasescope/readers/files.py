@@ -1,0 +1,113 @@
+"""Files, folders and zips, as one list of named files."""
+
+import fnmatch
+import os
+import re
+import shutil
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+from phasescope.errors import PhasescopeError
+from phasescope.readers import limits
+from phasescope.readers.records import Log, Question, naming
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    """Its path below the folder that all files share, which is all that messages show."""
+    path: Path
+
+
+def gather(paths: Sequence[Path], scratch: Path, log: Log) -> list[File]:
+    """Every file in natural order, with zips unpacked into `scratch`."""
+    if not paths:
+        raise PhasescopeError("No files were given.")
+    for path in paths:
+        if not path.is_file() and not path.is_dir():
+            raise PhasescopeError(f"{path}: There is no such file or folder.")
+    paths = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100
+    root = Path(os.path.commonpath([p if p.is_dir() else p.parent for p in paths]))
+    found: dict[str, File] = {}
+    room = limits.UNPACKED_BYTES
+    for path in (inner for given in paths for inner in _walk(given)):
+        files = [File(path.relative_to(root).as_posix(), path)]
+        if path.suffix.lower() == ".zip":
+            with naming(files[0].name):
+                files = _unpack(files[0], scratch / str(len(found)), room)
+            room -= sum(file.path.stat().st_size for file in files)
+        found |= {file.name: file for file in files}
+        limits.check(len(found), limits.FILES, "files")
+    pattern = log.options.files
+    chosen = [file for file in found.values() if pattern is None or _matches(file.name, pattern)]
+    if found and not chosen:
+        raise Question(f"No file matches {pattern!r}.", "files")
+    if not chosen:
+        raise PhasescopeError(f"{paths[0].name}: There are no files in it.")
+    return sorted(chosen, key=lambda file: _natural(file.name))
+
+
+def _matches(name: str, pattern: str) -> bool:
+    return fnmatch.fnmatch(name, pattern) or fnmatch.fnmatch(PurePosixPath(name).name, pattern)
+
+
+def _natural(name: str) -> list[str | float]:
+    """Sorts run_2 before run_10."""
+    parts = re.split(r"((?<==)-\d+(?:\.\d+)?|\d+(?:\.\d+)?)", name, flags=re.ASCII)
+    return [float(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def _hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or name in ("__MACOSX", "__pycache__")
+
+
+def _walk(path: Path) -> Iterator[Path]:
+    if path.is_file():
+        yield path
+    for folder, inner, names in os.walk(path):
+        inner[:] = [name for name in inner if not _hidden(name)]
+        paths = (Path(folder, name) for name in names if not _hidden(name))
+        yield from (file for file in paths if file.is_file())
+
+
+def _unpack(zipped: File, folder: Path, room: int) -> list[File]:
+    """Entries are written under numbers, so their names cannot lead outside `folder`."""
+    files = []
+    folder.mkdir(exist_ok=True)
+    try:
+        with zipfile.ZipFile(zipped.path) as archive:
+            entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+            limits.check(len(entries), limits.FILES, "files")
+            limits.check(sum(entry.file_size for entry in entries), room, "unpacked bytes")
+            for number, entry in enumerate(entries):
+                name = PurePosixPath(_entry_name(entry).replace("\\", "/"))
+                if name.is_absolute() or ".." in name.parts:
+                    raise PhasescopeError(f"Its entry {name} lies outside the archive's folder.")
+                if not any(map(_hidden, name.parts)):
+                    file = replace(zipped, name=f"{zipped.name}/{name}", path=folder / str(number))
+                    with archive.open(entry) as packed, file.path.open("wb") as plain:
+                        shutil.copyfileobj(packed, plain)
+                    files.append(file)
+    except PhasescopeError:
+        raise
+    except Exception as error:
+        raise damaged(error) from error
+    return files
+
+
+def _entry_name(entry: zipfile.ZipInfo) -> str:
+    # macOS and Linux write UTF-8 names such as δ=1.04 without setting the flag that says so.
+    flagged = entry.flag_bits & 0x800
+    return entry.filename if flagged else entry.filename.encode("cp437").decode(errors="replace")
+
+
+def damaged(error: Exception) -> PhasescopeError:
+    """Our error for whatever a library raised on a file."""
+    if isinstance(error, MemoryError):
+        return PhasescopeError("It does not fit in this machine's memory.")
+    detail = f"it has no {error}" if isinstance(error, KeyError) else str(error)
+    if isinstance(error, OSError) and error.strerror:
+        detail = error.strerror
+    return PhasescopeError(f"It is damaged, cut short or not what its name says ({detail[:200]}).")

@@ -1,0 +1,127 @@
+"""The lattice of a set of records: given by them, asked for, or proposed from correlations."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from phasescope.arrays import Array
+from phasescope.choosing import lengths
+from phasescope.data import Channel, Lattice
+from phasescope.errors import PhasescopeError
+from phasescope.readers.records import Log, Question, Record, naming
+
+_MOST_SITES = 400
+_MOST_CELLS = 2**21
+
+
+def lattice(records: Sequence[Record], channel: Channel, log: Log) -> Lattice:
+    first, periodic = records[0], log.options.periodic
+    sites, periods = first.sites, first.facts.get("periods", (0.0, 0.0))
+    if first.positions is not None and log.options.lattice is None:
+        for record in records:
+            with naming(record.source):
+                _check_positions(record, first)
+        positions = np.array(first.positions, float)
+        if periodic:
+            periods = periods if any(periods) else [_period(column) for column in positions.T]
+        width, height = (0, 0) if periodic is False else periods
+        return Lattice(positions, _rectangle(positions), (float(width), float(height)))
+    shapes = {_spelled(r.shape) for r in records if r.shape and (len(r.shape) > 1 or r.facts)}
+    possible = [str(sites), *(f"{sites // width}x{width}" for width in _widths(sites))]
+    if len(shapes) > 1:
+        chosen = log.ask("lattice", sorted(shapes), "The files have different lattices.")
+    elif shapes and log.options.lattice is None:
+        chosen = shapes.pop()
+    else:
+        proposal, reason = _propose(channel)
+        chosen = log.choose("lattice", proposal, possible, reason) if sites > 3 else None
+        chosen = chosen or log.options.lattice or proposal
+    if math.prod(lengths(chosen)) != sites:
+        question = f"{first.source}: The shots have {sites} sites, which {chosen} does not."
+        raise Question(question, "lattice", possible)
+    if not first.facts and sites > 2:
+        log.choose("periodic", "false", ["true"], "The files do not say that the lattice wraps.")
+    return Lattice.regular(lengths(chosen), any(periods) if periodic is None else periodic)
+
+
+def _spelled(shape: Sequence[int]) -> str:
+    return "x".join(map(str, shape))
+
+
+def _widths(sites: int) -> list[int]:
+    """The row lengths of the rectangles of so many sites, the squarest first."""
+    widths = [width for width in range(2, sites // 2 + 1) if sites % width == 0]
+    return sorted(widths, key=lambda width: width + sites // width)[:12]
+
+
+def _check_positions(record: Record, first: Record) -> None:
+    """A sweep may stretch the lattice, but its sites must keep their order along x and y."""
+    if record.positions is None or first.positions is None:
+        return
+    positions = record.positions
+    if positions.shape != (record.sites, 2) or not np.isfinite(positions).all():
+        raise PhasescopeError(f"positions must be finite, with shape ({record.sites}, 2).")
+    if len(np.unique(positions, axis=0)) < record.sites:
+        raise PhasescopeError("Two sites have the same position.")
+    slack = 0.05 * np.ptp(positions) / record.sites
+    order = np.argsort(first.positions, axis=0)
+    if np.diff(np.take_along_axis(positions, order, axis=0), axis=0).min(initial=0) < -slack:
+        raise PhasescopeError(f"Its sites are not arranged like those of {first.source}.")
+
+
+def _period(coordinates: Array) -> float:
+    lines = np.unique(coordinates.round(6))
+    return float(np.ptp(lines) * len(lines) / (len(lines) - 1)) if len(lines) > 2 else 0.0
+
+
+def _rectangle(positions: Array) -> tuple[int, ...] | None:
+    """The shape that evenly spaced sites fill in row-major order, if they do."""
+    sites = len(positions)
+    offsets = positions - positions[0]
+    unit = offsets / (offsets[min(1, sites - 1), 0] or 1)
+    width = np.count_nonzero(np.abs(unit[:, 1]) < 0.01)
+    shape = (sites,) if width == sites else (sites // int(width), int(width))
+    fits = sites % width == 0 and np.allclose(unit, Lattice.regular(shape).positions, atol=0.01)
+    return shape if fits else None
+
+
+def _propose(channel: Channel) -> tuple[str, str]:
+    """The rectangle whose bonds carry the direct correlations, or else the chain."""
+    rows, sites = channel.values.shape
+    widths = _widths(sites)
+    if channel.kind == "pauli" or not widths or rows < 30:
+        return str(sites), "The files give no lattice."
+    coupling = _couplings(channel)
+    site = np.arange(len(coupling))
+    along = np.diagonal(coupling, 1)
+
+    def score(width: int) -> float:
+        bonds = np.r_[along[site[1:] % width > 0], np.diagonal(coupling, width)]
+        return float(bonds.sum() / np.sqrt(len(bonds)))
+
+    best = max(widths, key=score)
+    across = np.diagonal(coupling, best)
+    # In a chain, the bond from the end of one row to the next is as strong as any other.
+    ends, others = along[site[1:] % best == 0], along[site[1:] % best > 0]
+    stronger = score(best) > 1.1 * max(score(sites), 0) and len(across) > 0
+    if stronger and across.sum() > 4 * np.sqrt(len(across)) and ends.mean() < 0.7 * others.mean():
+        return f"{sites // best}x{best}", f"Sites {best} apart are correlated like neighbours."
+    return str(sites), "The files give no lattice, and the correlations suggest no rectangle."
+
+
+def _couplings(channel: Channel) -> Array:
+    """|Partial correlation| of the first sites, in units of its noise, with the noise at 0."""
+    rows, sites = channel.values.shape
+    taken = np.linspace(0, rows - 1, min(rows, max(_MOST_CELLS // sites, 2000))).astype(int)
+    values = channel.numbers(taken)[:, :_MOST_SITES].astype(float)
+    if channel.kind == "angle":
+        values = np.concatenate([np.cos(values), np.sin(values)])
+    seen = ~np.isnan(values)
+    values = np.nan_to_num(values - np.nansum(values, axis=0) / np.maximum(seen.sum(axis=0), 1))
+    values /= np.linalg.norm(values, axis=0) + 1e-12
+    precision = np.linalg.inv(values.T @ values + 0.05 * np.eye(values.shape[1]))
+    scale = np.sqrt(np.diag(precision))
+    partial = np.abs(precision / np.outer(scale, scale))
+    floor = np.median(partial[np.triu_indices_from(partial, 1)])
+    return np.asarray((partial - floor) * np.sqrt(len(taken)))

@@ -1,0 +1,55 @@
+"""What a data set holds, as plain values."""
+
+from typing import Any
+
+import numpy as np
+
+from phasescope.data import Dataset, Lattice, sweep
+
+
+def describe(data: Dataset) -> dict[str, Any]:
+    """The answer of `phasescope inspect --json`. `site_means` is over all shots, in their coding."""
+    shots = data.shots()
+    axes = zip(data.names, sweep.axes(data.theta), strict=True)
+    return {
+        "name": data.name,
+        "theta": data.names,
+        "units": [parameter.unit for parameter in data.parameters],
+        "axes": {
+            name: {"min": float(axis[0]), "max": float(axis[-1]), "values": len(axis)}
+            for name, axis in axes
+        },
+        "points": data.points,
+        "shots": int(shots.sum()),
+        "shots_per_point": {"min": int(shots.min()), "max": int(shots.max())},
+        "sites": data.sites,
+        "lattice": _lattice(data.lattice),
+        "channels": [
+            {"name": c.name, "kind": c.kind, "coding": list(c.coding)} for c in data.channels
+        ],
+        "site_means": _site_means(data),
+        "dropped": dict(data.dropped),
+        "notes": list(data.notes),
+        "simulated": data.simulated,
+    }
+
+
+def _lattice(lattice: Lattice) -> str:
+    if lattice.shape is None:
+        form = f"{lattice.sites} sites at given positions"
+    else:
+        form = "chain of " * (len(lattice.shape) == 1) + "×".join(map(str, lattice.shape))
+    return f"{form}, {'periodic' if lattice.periodic else 'open'}"
+
+
+def _site_means(data: Dataset) -> list[float | None]:
+    """Of the first channel; None for a site that was never measured."""
+    totals, shots = np.zeros((2, data.sites))
+    for rows in data.chunks(2**18):
+        values, weights = data.channel().numbers(rows), data.weights(rows=rows).astype(float)
+        seen = ~np.isnan(values)
+        totals += weights @ np.where(seen, values, 0)
+        shots += weights @ seen
+    return [
+        float(total / count) if count else None for total, count in zip(totals, shots, strict=True)
+    ]

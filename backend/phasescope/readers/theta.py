@@ -1,0 +1,199 @@
+"""Where θ comes from: the records' own columns, a typed list, metadata, names or the pulse."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from phasescope.arrays import Array
+from phasescope.choosing import grid_points, typed_axes
+from phasescope.data import Parameter
+from phasescope.errors import PhasescopeError
+from phasescope.readers import limits
+from phasescope.readers.labels import labels
+from phasescope.readers.records import Log, Question, Record
+
+Columns = dict[str, Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    parameters: list[Parameter]
+    theta: Array
+    """(blocks, parameters)."""
+    sizes: Array
+    """(blocks,) rows, running through the records in order."""
+    constants: dict[str, float]
+
+
+def sweep(records: Sequence[Record], log: Log) -> Sweep:
+    if log.options.theta is not None:
+        records = in_equal_blocks(records, _typed(log.options.theta))
+    units = {name: unit for record in records for name, unit in record.units.items()}
+    columns = _own_columns(records)
+    constants: dict[str, float] = {}
+    if log.options.theta is None:
+        columns, constants = _with_labels(records, columns, units, log)
+    limits.check(len(columns), limits.PARAMETERS, f"parameters in {records[0].source}")
+    sizes = np.concatenate([record.blocks for record in records])
+    theta = np.column_stack([np.zeros((len(sizes), 0)), *columns.values()])
+    # Runs of rows at one θ become one block, which keeps sorting cheap.
+    starts = np.flatnonzero(np.r_[True, (theta[1:] != theta[:-1]).any(axis=1)])
+    theta, sizes = theta[starts], np.add.reduceat(sizes, starts)
+    if not records[0].facts:
+        for column in theta.T:
+            _merge_rounding(column)
+    named = _renamed(list(columns), [units.get(name, "") for name in columns], log)
+    return Sweep(named, theta, sizes, constants)
+
+
+def _typed(text: str) -> Columns:
+    axes = typed_axes(text)
+    limits.check(math.prod(map(len, axes.values())), limits.POINTS, "typed points")
+    return dict(zip(axes, grid_points(axes).T, strict=True)) if axes else {}
+
+
+def in_equal_blocks(records: Sequence[Record], theta: Mapping[str, Array]) -> list[Record]:
+    """Give each record one point or, if their numbers differ, an equal share of the points."""
+    points = len(next(iter(theta.values()), [0]))
+    if len(records) > 1 and points == 1:
+        theta, points = {k: np.repeat(v, len(records)) for k, v in theta.items()}, len(records)
+    share = points // len(records)
+    for record in records:
+        if points % len(records) or record.rows % share:
+            among = f" in {len(records)} files" if len(records) > 1 else ""
+            raise PhasescopeError(
+                f"{record.source}: Its {record.rows:,} rows do not split into equal blocks for "
+                f"{points:,} values of θ{among}."
+            )
+        if record.theta and len(record.blocks) > 1 and share > 1:
+            raise PhasescopeError(
+                f"{record.source}: It has its own θ ({', '.join(record.theta)}), and more is "
+                "given in blocks. To replace its own, set the option --parameters none."
+            )
+    return [
+        with_theta(record, {k: v[i * share : (i + 1) * share] for k, v in theta.items()})
+        for i, record in enumerate(records)
+    ]
+
+
+def with_theta(record: Record, theta: Mapping[str, Array]) -> Record:
+    """Add parameters that have one value for the record, or one for each of its equal blocks."""
+    blocks = max(len(record.blocks), *map(len, theta.values()), 1)
+    spread = {name: np.broadcast_to(v, blocks) for name, v in {**record.theta, **theta}.items()}
+    return replace(record, theta=spread, sizes=record.sizes if len(record.blocks) > 1 else None)
+
+
+def _own_columns(records: Sequence[Record]) -> Columns:
+    names = {name.casefold(): name for record in records[::-1] for name in record.theta}
+    order = list(dict.fromkeys(name.casefold() for record in records for name in record.theta))
+    exact = len(order) < len({name for record in records[:1] for name in record.theta})
+    columns: dict[str, list[Array]] = {
+        name: [] for name in (records[0].theta if exact else map(names.__getitem__, order))
+    }
+    for record in records:
+        spelled = {name.casefold(): values for name, values in record.theta.items()}
+        for name, parts in columns.items():
+            values = record.theta.get(name, spelled.get(name.casefold()))
+            if values is None:
+                raise PhasescopeError(f"{record.source}: It has no {name}, as other files do.")
+            if not np.isfinite(values).all():
+                row = int(record.blocks[: np.argmin(np.isfinite(values))].sum())
+                raise PhasescopeError(f"{record.source}: {name} is missing in {record.place(row)}.")
+            parts.append(values)
+    return {name: np.concatenate(parts, dtype=float) for name, parts in columns.items()}
+
+
+def _tiers(records: Sequence[Record], units: dict[str, str]) -> Iterator[tuple[str, Columns]]:
+    """Each source of labels, the most trusted first, with NaN where a record lacks one."""
+    paths = [re.sub(r"(\.[A-Za-z]\w{0,6})+(?=$|/|, )", "", record.source) for record in records]
+    named = [labels(path) for path in paths]
+    units |= {label.name: label.unit for found in named for label in found if label.unit}
+
+    def from_names(kind: str) -> list[Mapping[str, float]]:
+        return [{x.name: x.value for x in found if x.kind == kind} for found in named]
+
+    tiers: dict[str, Sequence[Mapping[str, float]]] = {
+        "the metadata": [record.metadata for record in records],
+        "the files' names": from_names("stated"),
+        "words and numbers in the files' names": from_names("loose"),
+        "the pulse program": [record.pulse for record in records],
+        "the files' numbers": from_names("counter"),
+    }
+    for origin, found in tiers.items():
+        names = dict.fromkeys(name for row in found for name in row)
+        yield origin, {name: np.array([row.get(name, np.nan) for row in found]) for name in names}
+
+
+def _with_labels(
+    records: Sequence[Record], own: Columns, units: dict[str, str], log: Log
+) -> tuple[Columns, dict[str, float]]:
+    """Add the labels that tell apart records which would otherwise share a point."""
+    blocks = [len(record.blocks) for record in records]
+    columns, offered, constants, origins = dict(own), dict(own), {}, []
+    for rank, (origin, tier) in enumerate(_tiers(records, units)):
+        taken = {name.casefold() for name in offered}
+        tier = {k: np.repeat(v, blocks) for k, v in tier.items() if k.casefold() not in taken}
+        varying = {k: v for k, v in tier.items() if len(np.unique(v[v == v].round(12))) > 1}
+        if rank < 2:
+            same = (k for k, v in tier.items() if k not in varying and np.isfinite(v).all())
+            constants |= {name: float(tier[name][0]) for name in same}
+        if rank >= 2:
+            varying = {k: v for k, v in varying.items() if np.isfinite(v).mean() > 0.5}
+        offered |= tier if rank < 3 else varying
+        if rank == 3:
+            varying = dict(list({v.tobytes(): (k, v) for k, v in varying.items()}.values()))
+        if not varying or (rank == 4 and _points(columns) > 1):
+            continue
+        if _points(columns | varying) > _points(columns):
+            columns |= varying
+            origins.append(origin)
+    if not columns and len(records) > 1 and len({r.source for r in records}) == len(records):
+        offered["file"] = np.repeat(np.arange(len(records)) + 1.0, blocks)
+    wanted = log.options.parameters
+    if wanted is not None:
+        unknown = [n for n in wanted if n not in offered and n != "none" and not n.isdigit()]
+        if unknown:
+            question = f"{records[0].source}: There is no parameter {unknown[0]!r}."
+            raise Question(question, "parameters", [*offered, "none"])
+        columns = {name: offered[name] for name in wanted if name in offered}
+        columns |= own if any(name.isdigit() for name in wanted) else {}
+    elif not columns and len(constants) <= 3:
+        columns = {name: offered[name] for name in constants}
+    if offered.keys() - own.keys():
+        reason = f"From {' and '.join(origins)}." if origins else "Nothing else tells files apart."
+        log.choose("parameters", ",".join(columns) or "none", [*offered, "none"][:20], reason)
+    for name, column in columns.items():
+        if not np.isfinite(column).all():
+            index = np.searchsorted(np.cumsum(blocks), np.argmin(np.isfinite(column)), "right")
+            raise PhasescopeError(
+                f"{records[index].source}: It gives no {name}, as the others do. Rename it, or "
+                "leave it out with the option --files."
+            )
+    return columns, {name: value for name, value in constants.items() if name not in columns}
+
+
+def _points(columns: Columns) -> int:
+    return len(np.unique(np.column_stack(list(columns.values())), axis=0)) if columns else 1
+
+
+def _merge_rounding(column: Array) -> None:
+    """Make 0.3 and 0.30000000000000004 one value, in place."""
+    values, index = np.unique(column, return_inverse=True)
+    starts = np.r_[True, np.diff(values) > 1e-13 * np.abs(values).max()]
+    column[:] = values[starts][np.cumsum(starts) - 1][index]
+
+
+def _renamed(names: list[str], units: list[str], log: Log) -> list[Parameter]:
+    for option, current in (("names", names), ("units", units)):
+        given = getattr(log.options, option)
+        if given is not None and len(given) != len(names):
+            known = ", ".join(names) or "none"
+            raise PhasescopeError(f"Give as many {option} as there are parameters ({known}).")
+        for index, text in enumerate(given or ()):
+            current[index] = text if text or option == "units" else current[index]
+    if len(set(names)) < len(names):
+        raise PhasescopeError("Two parameters have the same name.")
+    return [Parameter(name, unit) for name, unit in zip(names, units, strict=True)]

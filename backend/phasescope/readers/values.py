@@ -1,0 +1,198 @@
+"""From the numbers in records to channels: their kind, their coding and their missing sites."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from phasescope.arrays import Array
+from phasescope.data import MISSING, Channel
+from phasescope.errors import PhasescopeError
+from phasescope.readers import limits
+from phasescope.readers.records import Log, Question, Record
+
+_CELLS = 2**20
+_NAMES = {"snapshots": "n", "bits": "pauli", "angles": "phi"}
+
+
+def channels(records: Sequence[Record], log: Log) -> list[Channel]:
+    keys = list(records[0].channels)
+    asked = log.options.kind
+    if asked is not None and len(asked) != len(keys):
+        raise PhasescopeError(f"Give one kind for each of the channels {', '.join(keys)}.")
+    made = [
+        _channel(records, index, asked[index] if asked else None, log) for index in range(len(keys))
+    ]
+    kinds = ",".join(channel.kind for channel in made)
+    if "pauli" not in kinds and not records[0].facts and not all(c.binary for c in made):
+        others = ["levels", "real", "angle"] if len(made) == 1 else []
+        log.choose("kind", kinds, others, "From the arrays' names and the values that occur.")
+    return made
+
+
+def is_discrete(record: Record) -> bool:
+    """Whether the first rows of some channel look like levels."""
+    starts = (values[: _CELLS // 100 // record.sites + 1] for values in record.channels.values())
+    return any(_like_levels(_alphabet([start], None)) for start in starts)
+
+
+def _channel(records: Sequence[Record], index: int, kind: str | None, log: Log) -> Channel:
+    first = records[0]
+    key = list(first.channels)[index]
+    # Files may spell the name of their only channel differently.
+    arrays = [r.channels.get(key, list(r.channels.values())[index]) for r in records]
+    known = first.facts.get("channels", {}).get(key, {})
+    name = str(known.get("name", _NAMES.get(key.lower(), key)))
+    bases = [r.bases for r in records if r.bases is not None]
+    pauli = bool(bases) and known.get("kind", "pauli" if index == 0 else "") == "pauli"
+    kind = "levels" if pauli else kind or known.get("kind") or _named_kind(key)
+    found = _alphabet(arrays, log.options.missing) if kind in (None, "levels") else None
+    if found == {}:
+        raise PhasescopeError(f"{first.source}: Every site is missing in every shot.")
+    if kind is None and found is not None:
+        _refuse_strays(records, arrays, found, log)
+    if kind == "angle":
+        return Channel(name, "angle", _reals(records, arrays, log, angles=True))
+    if kind == "real" or (kind is None and not _like_levels(found)):
+        return Channel(name, "real", _reals(records, arrays, log, angles=False))
+    if found is None:
+        raise PhasescopeError(
+            f"{first.source}: {key} has more than {limits.LEVELS} values, too many for levels."
+        )
+    stored = [float(value) for value in known.get("coding", ())]
+    alphabet = sorted(stored) if set(found) <= set(stored) else _completed(sorted(found))
+    numbers = _meaning(alphabet, pauli, bool(stored), log)
+    coding = sorted(set(numbers), reverse=pauli)
+    if pauli and coding != [1, -1]:
+        raise PhasescopeError(
+            f"{first.source}: Pauli outcomes must be 0/1 or ±1, not {_listed(alphabet)}."
+        )
+    levels = _levels(arrays, alphabet, [coding.index(number) for number in numbers])
+    tidy = tuple(int(number) if number.is_integer() else number for number in coding)
+    if pauli:
+        name = name if known else "pauli"
+        return Channel(name, "pauli", levels, tidy, np.concatenate(bases, dtype=np.int8))
+    return Channel(name, "levels", levels, tidy)
+
+
+def _named_kind(key: str) -> str | None:
+    return "angle" if key.lower() in ("angles", "angle", "phi") else None
+
+
+def _chunks(arrays: Sequence[Array]) -> Iterator[tuple[slice, Array]]:
+    """Pieces of the arrays, each with its rows in their concatenation."""
+    done = 0
+    for array in arrays:
+        step = _CELLS // array.shape[1] + 1
+        for start in range(0, len(array), step):
+            chunk = array[start : start + step]
+            yield slice(done, done + len(chunk)), chunk
+            done += len(chunk)
+
+
+def _alphabet(arrays: Sequence[Array], missing: float | None) -> dict[float, int] | None:
+    """How often each value occurs, or None if there are too many values for levels."""
+    found: dict[float, int] = {}
+    for _, chunk in _chunks(arrays):
+        chunk = chunk.astype(np.float32) if chunk.dtype == np.float16 else chunk
+        times = [np.count_nonzero(chunk == value) for value in found]
+        if sum(times) + np.count_nonzero(chunk != chunk) == chunk.size:
+            seen = zip(list(found), times, strict=True)
+        else:
+            values, counts = np.unique(chunk[chunk == chunk], return_counts=True)
+            seen = zip(values[: limits.LEVELS + 2].astype(float).tolist(), counts, strict=False)
+        for value, count in seen:
+            found[value] = found.get(value, 0) + int(count)
+        if len(found.keys() - {missing}) > limits.LEVELS:
+            return None
+    return {value: count for value, count in found.items() if value != missing}
+
+
+def _like_levels(found: dict[float, int] | None) -> bool:
+    if found is None:
+        return False
+    return all(value.is_integer() for value in found) or all(value % 1 == 0.5 for value in found)
+
+
+def _refuse_strays(
+    records: Sequence[Record], arrays: Sequence[Array], found: dict[float, int], log: Log
+) -> None:
+    """A marker of missing sites, or a typing error among bits, must not become a level."""
+    pair = max(({0, 1}, {-1, 1}), key=lambda values: sum(found.get(v, 0) for v in values))
+    strays = sorted(found.keys() - pair)
+    total, odd = sum(found.values()), sum(found[value] for value in strays)
+    if not strays or (len(strays) > 1 and odd * 1000 > total) or len(found) < 3:
+        return
+    if strays == list(range(2, len(found))) and (odd > 2 or total < 200):
+        return
+    record, array = next(
+        (r, a) for r, a in zip(records, arrays, strict=True) if np.any(a == strays[0])
+    )
+    row = int(np.argmax((array == strays[0]).any(axis=1)))
+    markers = ["-1", "0"] if found.keys() == {-1, 0, 1} else [f"{strays[0]:g}"]
+    raise Question(
+        f"{record.source}: The values are {_listed(sorted(found))}, with {strays[0]:g} first in "
+        f"{record.place(row)}. Does one mark a missing site? If none does, set --kind instead.",
+        "missing",
+        markers,
+    )
+
+
+def _completed(values: list[float]) -> list[float]:
+    """Add the levels that the usual codings have, but that happen not to occur."""
+    if values == [-1]:
+        return [-1.0, 1.0]
+    if all(value.is_integer() and 0 <= value < limits.LEVELS for value in values):
+        start = 1 if values[0] >= 1 and len(values) > 1 else 0
+        return [float(value) for value in range(start, max(int(values[-1]), 1) + 1)]
+    return values if len(values) > 1 else sorted([0.0, *values])
+
+
+def _meaning(alphabet: list[float], pauli: bool, stated: bool, log: Log) -> list[float]:
+    """The number that each value of the file stands for."""
+    numbers = [1.0, -1.0] if pauli and alphabet == [0, 1] else alphabet
+    if len(alphabet) == 2 and not stated:
+        others = ["1,-1", "-1,1"] if pauli else ["0,1", "1,0", "-1,1", "1,-1"]
+        reason = f"What the values {_listed(alphabet)} stand for."
+        log.choose("coding", _listed(numbers, ","), others, reason)
+    asked = log.options.coding
+    if asked is not None and (len(asked) != len(alphabet) or len(set(asked)) < 2):
+        raise PhasescopeError(
+            f"The coding needs one number for each of the values {_listed(alphabet)}, "
+            "and at least two that differ."
+        )
+    return list(asked or numbers)
+
+
+def _listed(values: Sequence[float], comma: str = ", ") -> str:
+    return comma.join(f"{value:g}" for value in values)
+
+
+def _levels(arrays: Sequence[Array], alphabet: list[float], index: list[int]) -> Array:
+    only = arrays[0]
+    unchanged = len(arrays) == 1 and only.dtype.itemsize == 1 and alphabet == index
+    if unchanged and only.min() >= 0 and only.max() <= alphabet[-1]:
+        return only.view(np.int8)
+    levels = np.full((sum(map(len, arrays)), only.shape[1]), MISSING, np.int8)
+    for rows, chunk in _chunks(arrays):
+        for value, level in zip(alphabet, index, strict=True):
+            levels[rows] += (chunk == value).view(np.int8) * np.int8(level - MISSING)
+    return levels
+
+
+def _reals(records: Sequence[Record], arrays: Sequence[Array], log: Log, angles: bool) -> Array:
+    with np.errstate(over="ignore"):
+        values = np.concatenate(arrays, dtype=np.float32, casting="unsafe")
+    if log.options.missing is not None:
+        values[values == log.options.missing] = np.nan
+    # Squares must stay finite in single precision. Angles beyond a few turns are degrees.
+    bound = 8 * np.pi if angles else 1e15
+    ends = np.cumsum([record.rows for record in records])
+    for rows, chunk in _chunks([values]):
+        if (wrong := np.abs(chunk) > bound).any():
+            row = rows.start + int(np.argmax(wrong.any(axis=1)))
+            which = int(np.searchsorted(ends, row, side="right"))
+            record = records[which]
+            cause = "is no angle in radians" if angles else "is too large for a measurement"
+            place = record.place(row - ends[which] + record.rows)
+            raise PhasescopeError(f"{record.source}: In {place}, {chunk[wrong][0]:g} {cause}.")
+    return values

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
@@ -30,6 +30,29 @@ Several = Annotated[tuple[Item, ...], BeforeValidator(_items)]
 
 Shape = Annotated[str, Field(pattern=r"^[1-9]\d{0,5}(x[1-9]\d{0,5})?$"), BeforeValidator(_shape)]
 """One or two lengths, as `8x8`, `64`, `(8, 8)` or `64`."""
+
+
+class Typed(BaseModel):
+    """Settings that also come from flags and forms: as text, and blank where they are not set."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _blank_is_unset(cls, value: Any) -> Any:
+        return None if isinstance(value, str | list | tuple) and not value else value
+
+
+def described_by(texts: Mapping[str, str]) -> ConfigDict:
+    """The configuration that gives each field of a model its description from `texts`."""
+
+    def title(name: str, field: Any) -> str:
+        field.description = texts[name]
+        return name.replace("_", " ").capitalize()
+
+    return ConfigDict(field_title_generator=title)
 
 
 def lengths(shape: str) -> tuple[int, ...]:

@@ -31,8 +31,9 @@ SIMULATE = {
     "shots": "Shots at each point.",
     "grid": "Points along each axis, such as 21x20, over the usual ranges.",
     "theta": "The values of some or all axes, such as T=1.5:3.5:21 or h1=0.05;h2=-0.7,0.7.",
-    "basis": "Cluster chain: random for shadows, or X, Y or Z on every site.",
+    "basis": "Cluster chain: random for shadows, or letters such as X or XZ, repeated along it.",
     "readout_error": "Rydberg array: the chance that an atom is read wrongly; 0.01 by default.",
     "loss": "Rydberg array: the chance that an atom is lost, which leaves its site missing.",
+    "sweeps": "Rydberg array: Monte Carlo sweeps while Δ/Ω rises by one; more is a slower ramp.",
     "gauge": "Mattis models: each site's sign or angle, in place of a random gauge.",
 }

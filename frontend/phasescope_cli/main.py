@@ -6,6 +6,7 @@ import typer
 
 from phasescope.errors import PhasescopeError
 from phasescope_cli.inspect import inspect
+from phasescope_cli.simulate import simulate
 
 app = typer.Typer(
     help="Phase diagrams and order parameters from the snapshots of a quantum simulator.",
@@ -15,6 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(inspect)
+app.command()(simulate)
 
 
 def main() -> None:

@@ -1,30 +1,19 @@
 """What can be chosen about reading. Every option also takes its value as plain text."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import Field
 
-from phasescope.choosing import Several, Shape
+from phasescope.choosing import Several, Shape, Typed, described_by
 from phasescope.option_help import READ
 
 Name = Annotated[str, Field(max_length=200)]
 
 
-def _describe(name: str, field: Any) -> str:
-    field.description = READ[name]
-    return name.replace("_", " ").capitalize()
-
-
-class ReadOptions(BaseModel):
+class ReadOptions(Typed):
     """None leaves an option to the format's convention, or to a choice that is then stated."""
 
-    model_config = ConfigDict(
-        frozen=True,
-        extra="forbid",
-        allow_inf_nan=False,
-        coerce_numbers_to_str=True,
-        field_title_generator=_describe,
-    )
+    model_config = described_by(READ)
 
     lattice: Shape | None = None
     periodic: bool | None = None
@@ -47,8 +36,3 @@ class ReadOptions(BaseModel):
     units: Several[Name] | None = None
     name: Name | None = None
     holdout: Annotated[float, Field(gt=0, lt=1)] | None = None
-
-    @field_validator("*", mode="before")
-    @classmethod
-    def _blank_is_unset(cls, value: Any) -> Any:
-        return None if isinstance(value, str | list | tuple) and not value else value

@@ -1,0 +1,1 @@
+"""The counterparts of both papers' figures and tables, made from our simulators."""

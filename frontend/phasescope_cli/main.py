@@ -5,7 +5,9 @@ import sys
 import typer
 
 from phasescope.errors import PhasescopeError
+from phasescope_cli import admin
 from phasescope_cli.inspect import inspect
+from phasescope_cli.serve import serve, worker
 from phasescope_cli.simulate import simulate
 
 app = typer.Typer(
@@ -15,8 +17,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(serve)
 app.command()(inspect)
 app.command()(simulate)
+app.command()(worker)
+app.add_typer(admin.keys, name="keys")
+app.command()(admin.backup)
+app.command()(admin.restore)
+app.command("secrets")(admin.make_secrets)
 
 
 def main() -> None:

@@ -152,15 +152,17 @@ class Dataset:
         picks = np.random.default_rng([seed, point]).choice(total, min(most, total), replace=False)
         return np.asarray(rows[np.searchsorted(ends, picks, side="right")])
 
-    def thinned(self, most: int, part: Part = "train") -> "Dataset":
-        """Up to `most` single shots of `part` at each point, none of them held out.
+    def thinned(self, most: int, part: Part = "train", points: Array | None = None) -> "Dataset":
+        """Up to `most` single shots of `part` at each point, or each of `points`; none held out.
 
-        The points stay as they are, so with `heldout` some may be empty.
+        No point is dropped, so with `heldout` some may be empty.
         """
-        picks = [self.draw(point, most, part) for point in range(self.points)]
+        points = np.arange(self.points) if points is None else points
+        picks = [self.draw(point, most, part) for point in points]
         rows = np.concatenate(picks)
         return replace(
             self,
+            theta=self.theta[points],
             offsets=np.cumsum([0, *map(len, picks)]),
             channels=tuple(channel.take(rows) for channel in self.channels),
             counts=None,
@@ -170,6 +172,10 @@ class Dataset:
     def share(self, cells: int, least: int = 32) -> int:
         """The shots per point that a budget of `cells` site values allows."""
         return max(cells // (self.sites * self.points), least)
+
+    def limited(self, cells: int) -> "Dataset":
+        """This data set or, if it has more than `cells` site values, a thinned one."""
+        return self if self.rows * self.sites <= cells else self.thinned(self.share(cells))
 
     def chunks(self, cells: int = 2**21) -> Iterator[slice]:
         """Slices of rows that hold about `cells` site values, to bound memory."""

@@ -44,3 +44,9 @@ def present(channel: Channel, rows: Rows) -> Array:
     if channel.bases is not None:
         return np.asarray(measured & (channel.bases[rows][:, None] == np.arange(3)[:, None]))
     return measured
+
+
+def measured_features(channel: Channel, rows: Rows) -> Array:
+    """(rows, features·sites) with NaN where a feature was not measured."""
+    values = np.where(present(channel, rows), features(channel, rows), np.float32("nan"))
+    return values.reshape(len(values), -1)

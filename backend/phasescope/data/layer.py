@@ -38,6 +38,17 @@ class Layer:
         )
 
 
+def record_layers(layers: Iterable[Layer]) -> tuple[list[dict[str, Any]], dict[str, Array]]:
+    """`Layer.to_record` for several layers."""
+    records = [layer.to_record(f"layer-{index}") for index, layer in enumerate(layers)]
+    arrays = {name: array for _, part in records for name, array in part.items()}
+    return [facts for facts, _ in records], arrays
+
+
+def read_layers(facts: list[dict[str, Any]], arrays: dict[str, Array]) -> tuple[Layer, ...]:
+    return tuple(Layer.from_record(f"layer-{i}", one, arrays) for i, one in enumerate(facts))
+
+
 def table(data: "Dataset", layers: Iterable[Layer]) -> "pd.DataFrame":
     """One row per θ point: the θ columns, `shots`, then each layer and its `_err`."""
     import pandas as pd

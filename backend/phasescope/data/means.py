@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -24,6 +25,17 @@ class Estimate:
     """(points, columns) standard error; NaN with fewer than two shots."""
     count: Array
     """(points, columns) shots that entered."""
+
+    def __getitem__(self, index: Any) -> "Estimate":
+        return Estimate(self.mean[index], self.error[index], self.count[index])
+
+    def pooled(self) -> "Estimate":
+        """(1, columns) the plain average of the points that have a value."""
+        known = np.count_nonzero(self.count, axis=0, keepdims=True)
+        with np.errstate(invalid="ignore"):
+            mean = np.nansum(self.mean, axis=0) / known
+            error = np.sqrt(np.where(self.count > 0, self.error**2, 0).sum(axis=0)) / known
+        return Estimate(mean, error, self.count.sum(axis=0, keepdims=True))
 
 
 def point_means(

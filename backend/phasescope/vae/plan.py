@@ -63,13 +63,15 @@ def make_plan(data: Dataset, settings: TrainSettings) -> Plan:
     fields = (_paper(data) if paper else _default(data)) | chosen
     group, local = fields["group"], fields["encoder"] == fields["decoder"] == "local"
     fields.setdefault("batch", max(_shots_per_step(data, local) // group, 2))
-    fields.setdefault("learning_rate", 1e-2 if local else 3e-3)
+    fields.setdefault("learning_rate", 2e-2 if local else 3e-3)
     shots = fields["batch"] * group
     if settings.steps and settings.epochs:
         raise PhasescopeError("Give steps or epochs, not both.")
     epochs = settings.epochs or (PAPER_EPOCHS if paper else None)
     total = int(data.shots("train").sum())
-    by_size = int(np.clip(20 * total / shots, 400, 1500))
+    # Richer outcomes have more correlators to learn.
+    most = 1000 if _inputs(data) == 1 else 2000
+    by_size = int(np.clip(20 * total / shots, 500, most))
     fields.setdefault("steps", math.ceil(epochs * total / shots) if epochs else by_size)
     seconds, size = _cost_of_a_shot(data, fields["encoder"], fields["decoder"])
     plan = Plan(**fields, annealed=not paper, seconds=fields["steps"] * (2e-3 + shots * seconds))
@@ -125,6 +127,10 @@ def _paper(data: Dataset) -> dict[str, Any]:
     return recipe
 
 
+def _inputs(data: Dataset) -> int:
+    return sum(len(feature_names(channel)) for channel in data.channels)
+
+
 def _shots_per_step(data: Dataset, local: bool) -> int:
     if not local:
         return int(np.clip(2 ** round(math.log2(2**13 / tokens(data))), 16, 256))
@@ -134,7 +140,7 @@ def _shots_per_step(data: Dataset, local: bool) -> int:
 def _cost_of_a_shot(data: Dataset, encoder: str, decoder: str) -> tuple[float, float]:
     """Seconds and bytes of one shot's forward and backward pass."""
     length = tokens(data)
-    values = data.sites * sum(len(feature_names(channel)) for channel in data.channels)
+    values = data.sites * _inputs(data)
     costs = {
         "local": (5e-8 * values, 400 * values),
         "convolutional": (1.5e-6 * data.sites, 1500 * data.sites),

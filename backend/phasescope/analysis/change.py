@@ -1,0 +1,139 @@
+"""The `change` map: how distinguishable each point's shots are from its neighbours'.
+
+It estimates the Fisher information that a set of observables carries about θ. No training enters,
+so it checks the VAE independently.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from phasescope.analysis.modes import leading_modes
+from phasescope.analysis.observables import (
+    Observable,
+    Shots,
+    correlator,
+    standard_observables,
+    values_of,
+)
+from phasescope.arrays import Array
+from phasescope.data import Dataset, Layer, sweep
+from phasescope.data.features import features
+
+_CELLS = 2**25
+_MOST_SHOTS = 2000
+_SAMPLE = 2048
+_MODES = 4
+_BLOCKS = 10
+
+
+def change_map(data: Dataset, observables: Sequence[Observable] | None = None) -> Layer:
+    """Observables default to `standard_observables`; collective modes are always added."""
+    values, errors = np.full((2, data.points), np.nan)
+    edges = sweep.edges(data.theta)
+    edges = edges[np.all(data.shots("train")[edges] >= 4, axis=1)]
+    varying = np.count_nonzero(np.ptp(data.theta, axis=0))
+    if len(edges):
+        shots = data.thinned(min(data.share(_CELLS), _MOST_SHOTS))
+        probes = [*(observables or standard_observables(data)), *_collective(data)]
+        found = np.concatenate(
+            [values_of(shots, probes, np.arange(shots.rows)[rows]) for rows in shots.chunks(2**19)]
+        )
+        distance, variance = _distances(found.astype(float), shots.offsets, edges)
+        theta = data.theta if varying == 1 else sweep.scaled(data.theta)
+        values, errors = _per_unit(theta, edges, distance, variance, varying)
+    unit = "unit of θ squared" if varying == 1 else "squared range of each parameter"
+    about = (
+        f"How well single shots tell a point from its neighbours, per {unit}, less shot noise. "
+        "Phase boundaries show as ridges. It needs no training."
+    )
+    return Layer("change", "Change", about, values, errors)
+
+
+def _collective(data: Dataset) -> Iterator[Observable]:
+    """Principal components, and bonds weighed as measured: both see through quenched disorder."""
+    sample = data.thinned(-(-_SAMPLE // data.points))
+    for index, channel in enumerate(sample.channels):
+        values = features(channel, slice(None))
+        values = values - values.mean(axis=0)
+        _, modes, _ = leading_modes(sample, values.reshape(len(values), -1).__getitem__, _MODES, 3)
+        for number, mode in enumerate(modes.astype(np.float32)):
+            yield Observable("", "", "", partial(_projection, index, mode, False))
+            if number < 2:
+                yield Observable("", "", "", partial(_projection, index, mode, True))
+        for _, pairs in data.lattice.shells(1):
+            weights = np.einsum("rfp,rfp->p", *(values[:, :, end] for end in pairs.T)) / len(values)
+            yield Observable("", "", "", correlator(index, pairs, data.sites, weights))
+
+
+def _projection(channel: int, mode: Array, absolute: bool, shots: Shots) -> Array:
+    projection = mode @ shots.sites(channel)[0].reshape(len(mode), -1)
+    return np.asarray(np.abs(projection) if absolute else projection)
+
+
+def _distances(found: Array, offsets: Array, edges: Array) -> tuple[Array, Array]:
+    """The squared Mahalanobis distance of each edge's means less its noise, and its variance."""
+    known = ~np.isnan(found)
+    found = np.where(known, found - np.nansum(found, axis=0) / np.maximum(known.sum(axis=0), 1), 0)
+    found /= found.std(axis=0) + 1e-9
+    moments = [_moments(part) for part in np.split(found, offsets[1:-1])]
+    mean, noise, scatter, freedom = (np.array(column) for column in zip(*moments, strict=True))
+    # Whitening by the typical scatter drops observables that repeat others.
+    spreads, axes = np.linalg.eigh(scatter.sum(axis=0) / freedom.sum())
+    repeated = np.einsum("ka,kl,la->a", axes, found.T @ found / len(found), axes) < 1e-6
+    white = (axes / np.sqrt(np.maximum(spreads, 1e-6)))[:, ~repeated]
+    size = white.shape[1]
+    mean, noise, scatter = mean @ white, white.T @ noise @ white, white.T @ scatter @ white
+    a, b = edges.T
+    # A few shots' worth of the typical scatter keeps frozen points from dividing by zero.
+    covariance = scatter[a] + scatter[b] + (size + 1) * np.eye(size)
+    metric = np.linalg.inv(covariance) * (freedom[a] + freedom[b])[:, None, None]
+    step, first, second = mean[a] - mean[b], metric @ noise[a], metric @ noise[b]
+    floor = np.einsum("ekk->e", first + second)
+    distance = np.einsum("ek,ekl,el->e", step, metric, step) - floor
+    square = np.maximum(4 * np.einsum("ekl,elk->e", first, second), floor**2 / max(size, 1))
+    return distance, 2.1 * square + 4 * np.maximum(distance, 0) * floor / max(size, 1)
+
+
+def _moments(values: Array) -> tuple[Array, Array, Array, int]:
+    """The mean, its covariance from blocks, and the scatter within blocks with its freedom.
+
+    The two covariances are independent, so their ratio subtracts the noise without bias, and
+    blocks allow for correlated consecutive shots.
+    """
+    count = len(values)
+    blocks = max(min(_BLOCKS, count // 2), 1)
+    block = np.arange(count) * blocks // count
+    sizes = np.bincount(block)[:, None]
+    means = np.add.reduceat(values, np.flatnonzero(np.diff(block, prepend=-1))) / sizes
+    mean = values.mean(axis=0)
+    between, within = means - mean, values - means[block]
+    noise = (between * sizes).T @ between / (max(blocks - 1, 1) * count)
+    return mean, noise, within.T @ within, count - blocks
+
+
+def _per_unit(
+    theta: Array, edges: Array, distance: Array, variance: Array, varying: int
+) -> tuple[Array, Array]:
+    """At each point, the sum over directions of Σ distance / Σ step² over its edges."""
+    steps = theta[edges[:, 0]] - theta[edges[:, 1]]
+    along_axes = np.all(np.count_nonzero(steps, axis=1) == 1)
+    direction = np.abs(steps).argmax(axis=1) * along_axes
+
+    def total(numbers: Array) -> Array:
+        sums = np.zeros((len(theta), theta.shape[1]))
+        np.add.at(sums, (edges, direction[:, None]), numbers[:, None])
+        return sums
+
+    length = total((steps**2).sum(axis=1))
+    weight = np.divide(
+        1 if along_axes else varying, length, np.zeros_like(length), where=length > 0
+    )
+    own = (total(variance) * weight**2).sum(axis=1)
+    # Edges that meet share a point, and so a quarter of their noise.
+    shared = (total(np.sqrt(variance)) * weight).sum(axis=1) ** 2
+    alone = np.where(length.any(axis=1), 0, np.nan)
+    return (total(distance) * weight).sum(axis=1) + alone, np.sqrt(
+        0.75 * own + 0.25 * shared
+    ) + alone

@@ -1,0 +1,42 @@
+"""A first look at a data set, with no training."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from phasescope.analysis.change import change_map
+from phasescope.analysis.fourier import StructureFactor, structure_factor
+from phasescope.analysis.observables import measure_all, standard_observables
+from phasescope.arrays import Array
+from phasescope.data import Channel, Dataset, Layer
+from phasescope.data.features import feature_names, measured_features
+from phasescope.data.means import Estimate, point_means
+
+__all__ = ["StructureFactor", "first_look", "site_maps", "structure_factor"]
+
+_IMAGE_CELLS = 2**22
+
+
+def first_look(data: Dataset) -> list[Layer]:
+    """Maps of density, order, neighbour correlators, the strongest peaks of S(q), and `change`."""
+    observables = standard_observables(data)
+    return [*measure_all(data, observables), change_map(data, observables)]
+
+
+def site_maps(data: Dataset, points: Sequence[int] | Array | None = None) -> dict[str, Estimate]:
+    """By title, the (1, sites) mean image of the training shots, averaged over `points`."""
+    chosen = np.arange(data.points) if points is None else np.unique(points)
+    if np.diff(data.offsets)[chosen].sum() * data.sites > _IMAGE_CELLS:
+        most = max(_IMAGE_CELLS // (data.sites * len(chosen)), 10)
+        data, chosen = data.thinned(most, points=chosen), np.arange(len(chosen))
+    images = {}
+    for channel in data.channels:
+        mean = point_means(data, partial(_site_values, channel), points=chosen).pooled()
+        for index, name in enumerate(feature_names(channel)):
+            images[f"⟨{name}⟩"] = mean[:, index * data.sites : (index + 1) * data.sites]
+    return images
+
+
+def _site_values(channel: Channel, rows: Array) -> Array:
+    return channel.numbers(rows) if channel.binary else measured_features(channel, rows)

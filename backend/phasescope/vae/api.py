@@ -1,0 +1,126 @@
+"""From a data set to a run."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from phasescope.analysis.change import change_map
+from phasescope.analysis.regimes import find_regimes, regime_layer
+from phasescope.choosing import with_fields
+from phasescope.data import Dataset
+from phasescope.errors import PhasescopeError
+from phasescope.progress import Progress, Update, reporting, within
+from phasescope.vae import conditionals
+from phasescope.vae.latents import latent_maps, preview
+from phasescope.vae.model import VAE
+from phasescope.vae.plan import make_plan
+from phasescope.vae.run import Run
+from phasescope.vae.scoring import heldout_loss
+from phasescope.vae.settings import TrainSettings
+from phasescope.vae.training import Trainer
+
+_TRAINING_CELLS = 2**26
+_CONDITIONAL_CELLS = 2**22
+_PREVIEW_SECONDS = 0.7
+
+
+def train(
+    data: Dataset,
+    settings: TrainSettings | None = None,
+    *,
+    progress: Progress | None = None,
+    checkpoint: Path | None = None,
+    **fields: Any,
+) -> Run:
+    """Train the VAE and draw its maps. `fields` are those of `TrainSettings`, such as `seed`.
+
+    With `checkpoint`, training is saved to that file now and then, and resumes from it.
+    """
+    settings = with_fields(TrainSettings, settings, fields)
+    plan = make_plan(data, settings)
+    with reporting(progress) as report, _enough_memory():
+        report(Update(0, plan.warning or "Preparing the shots"))
+        # A few heavily sampled points must not crowd out the others.
+        typical = int(np.median(data.shots("train")))
+        wanted = max(2 * plan.shots // data.points, 4 * plan.group)
+        shots = data.thinned(min(data.share(_TRAINING_CELLS), 4 * typical + plan.group, wanted))
+        model = VAE(data, plan).to(_device(settings.device))
+        trainer = Trainer(model, shots)
+        seconds = _fit(trainer, checkpoint, within(report, 0.02, 0.85))
+
+        maps = latent_maps(trainer, data, within(report, 0.85, 0.92))
+        report(Update(0.92, "Scoring held-out shots"))
+        loss, error = heldout_loss(
+            model, data, maps.posteriors, maps.owners, within(report, 0.92, 0.95)
+        )
+        report(Update(0.95, "Averaging conditionals"))
+        probes = data.thinned(min(data.share(_CONDITIONAL_CELLS, 8), 256))
+        found = conditionals.on_shots(model, probes, maps.centres if plan.group > 1 else None)
+        means = conditionals.averaged(model, probes, found)
+        report(Update(0.97, "Finding regimes"))
+        layers = (
+            *maps.layers,
+            regime_layer(find_regimes(maps.layers, data.points)),
+            change_map(data),
+            *conditionals.derived_maps(model, probes, found),
+        )
+    return Run(
+        data=data,
+        settings=settings,
+        plan=plan,
+        weights={name: t.cpu().numpy().copy() for name, t in model.state_dict().items()},
+        history=trainer.curves(),
+        active=maps.active,
+        signs=maps.signs,
+        centres=maps.centres,
+        layers=layers,
+        conditionals={title: m.mean.astype(np.float32) for title, m in means.items()},
+        conditional_errors={title: m.error.astype(np.float32) for title, m in means.items()},
+        heldout_loss=loss if math.isfinite(loss) else None,
+        heldout_error=error if math.isfinite(loss) else None,
+        seconds=seconds,
+        device=model.device.type,
+    )
+
+
+def _fit(trainer: Trainer, checkpoint: Path | None, progress: Progress) -> float:
+    """Run the trainer with live results, and return the seconds that its steps took."""
+    began = time.perf_counter()
+    due, aside = began, 0.0
+    detail: dict[str, Any] = {}
+    for done in trainer.run(checkpoint):
+        now = time.perf_counter()
+        if now >= due:
+            detail = {"history": trainer.curves(), "latents": preview(trainer)}
+            due = now + max(_PREVIEW_SECONDS, 20 * (time.perf_counter() - now))
+        message = " ".join(filter(None, ["Training.", trainer.plan.warning])).removesuffix(".")
+        progress(Update(done / trainer.plan.steps, message, detail))
+        aside += time.perf_counter() - now
+    return time.perf_counter() - began - aside
+
+
+def _device(name: str) -> str:
+    if name == "cuda" and not torch.cuda.is_available():
+        raise PhasescopeError("This machine has no CUDA device. Leave the device at `auto`.")
+    return "cuda" if name != "cpu" and torch.cuda.is_available() else "cpu"
+
+
+@contextmanager
+def _enough_memory() -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        on_gpu = isinstance(error, torch.OutOfMemoryError)
+        # PyTorch's CPU allocator raises a plain RuntimeError.
+        if not (on_gpu or isinstance(error, MemoryError) or "allocate memory" in str(error)):
+            raise
+        raise PhasescopeError(
+            f"The {'GPU' if on_gpu else 'machine'} ran out of memory. Lower the batch, or stop "
+            "other work that uses it."
+        ) from error

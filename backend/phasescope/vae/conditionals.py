@@ -1,0 +1,82 @@
+"""The decoder's conditional probabilities on given shots, and the maps derived from them."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from phasescope.arrays import Array
+from phasescope.data import Dataset, Layer
+from phasescope.data.means import Estimate, point_means
+from phasescope.vae.layout import PADDING, batch_of, cut
+from phasescope.vae.model import VAE
+from phasescope.vae.scoring import pieces
+
+
+def titles(model: VAE) -> list[str]:
+    return [title for likelihood in model.layout.likelihoods for title in likelihood.titles]
+
+
+def expected(model: VAE, x: Tensor, z: Tensor) -> Tensor:
+    """(groups, shots, titles, sites) conditionals of each site, given z and the earlier sites."""
+    layout = model.layout
+    outputs = zip(layout.likelihoods, model.decode(x, model.around(x), z), strict=True)
+    found = torch.cat([likelihood.expected(out) for likelihood, out in outputs], dim=1)
+    return found.permute(0, 3, 1, 2)[..., torch.from_numpy(layout.place).to(x.device)]
+
+
+@torch.no_grad()
+def on_shots(model: VAE, shots: Dataset, centres: Array | None) -> Array:
+    """(rows, titles, sites) for single shots, at their point's z or, for None, each at its own."""
+    rows = np.arange(shots.rows)
+    size = 1 if centres is None else min(int(np.diff(shots.offsets).max()), 64)
+    groups, points = cut(shots.point_of(rows), rows, size)
+    table = model.layout.table(shots).to(model.device)
+    found = []
+    for piece in pieces(model, *groups.shape):
+        x = batch_of(table, torch.from_numpy(groups[piece]).to(model.device))
+        if centres is None:
+            z = model.posterior(x, model.around(x))[0]
+        else:
+            z = torch.from_numpy(centres[points[piece]]).to(x)
+        found.append(expected(model, x, z).cpu().numpy()[groups[piece] != PADDING])
+    return np.concatenate(found)
+
+
+def averaged(model: VAE, shots: Dataset, found: Array) -> dict[str, Estimate]:
+    """By title, the (points, sites) means of `on_shots`."""
+    means = point_means(shots, lambda rows: found[rows].reshape(len(rows), -1))
+    sites = shots.sites
+    return {title: means[:, i * sites : (i + 1) * sites] for i, title in enumerate(titles(model))}
+
+
+def derived_maps(model: VAE, shots: Dataset, found: Array) -> list[Layer]:
+    """The inverse participation ratio (Eq. 26), and a level's product with a density (Fig. 4f)."""
+    names = titles(model)
+    row = {lk.channel.name: names.index(lk.titles[0]) for lk in model.layout.likelihoods}
+    first = next((channel.name for channel in shots.channels if channel.binary), None)
+    if first is None:
+        return []
+
+    def layer(key: str, title: str, about: str, other: str) -> Layer:
+        product = (found[:, row[first]] * found[:, row[other]]).mean(axis=1, keepdims=True)
+        means = point_means(shots, lambda rows: product[rows])[:, 0]
+        return Layer(key, title, about, means.mean, means.error)
+
+    squared = f"The mean over sites of the squared conditional {names[row[first]]}."
+    layers = [
+        layer(
+            "ipr",
+            "Inverse participation ratio",
+            f"{squared} It grows as sites become certain.",
+            first,
+        )
+    ]
+    for channel in shots.channels:
+        if channel.kind == "real":
+            about = (
+                f"The conditional {names[row[first]]} times the conditional mean of {channel.name} "
+                "on the same site, averaged over sites. It falls where the two repel."
+            )
+            key, title = f"product_{first}_{channel.name}", f"{first}·{channel.name} product"
+            layers.append(layer(key, title, about, channel.name))
+    return layers

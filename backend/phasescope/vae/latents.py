@@ -1,0 +1,144 @@
+"""The latent maps, and which latents are active."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.special import stdtr
+
+from phasescope.arrays import Array
+from phasescope.data import Dataset, Layer
+from phasescope.data.means import Estimate, point_means
+from phasescope.progress import Progress, Update
+from phasescope.vae.layout import PADDING, cut, shuffled_groups
+from phasescope.vae.model import divergence
+from phasescope.vae.scoring import scores
+from phasescope.vae.training import Trainer
+
+SMALLEST_DIVERGENCE = 0.05
+"""Nats per group below which a latent has collapsed to the prior."""
+LEVEL = 1e-3
+"""The chance that a latent which does not depend on θ passes `follows_theta`."""
+_TEST_GROUPS = 200
+_PREVIEW_CELLS = 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class LatentMaps:
+    """See `Run` for `active`, `signs` and `centres`."""
+
+    active: Array
+    signs: Array
+    centres: Array
+    layers: tuple[Layer, ...]
+    posteriors: Array
+    """(groups, 2·latents) μ and log σ² of random groups of training shots."""
+    owners: Array
+    """(groups,) their points, ascending."""
+
+
+def latent_maps(trainer: Trainer, data: Dataset, progress: Progress) -> LatentMaps:
+    model, size, per_shot = trainer.model, trainer.plan.latents, trainer.plan.group == 1
+    rows = np.arange(len(trainer.points))
+    chunks = []
+    for chunk in trainer.table[:-1].split(
+        max(trainer.round * trainer.plan.batch * trainer.plan.group, 1)
+    ):
+        progress(Update(0, "Drawing the maps"))
+        chunks.append(scores(model, chunk))
+    seen = np.concatenate(chunks)
+    groups, owners = shuffled_groups(
+        trainer.points, rows, trainer.plan.group, np.random.default_rng(0)
+    )
+    posteriors = _group_means(seen, groups)
+    active = _in_use(posteriors)
+    if not per_shot and len(trainer.spare) > 2:
+        active = active[
+            follows_theta(seen[:, active], trainer.points, trainer.fitted, trainer.spare)
+        ]
+
+    def observable(rows: Array) -> Array:
+        if whole:
+            mu = seen[np.searchsorted(training_rows, rows), :size]
+        else:
+            progress(Update(rows[0] / data.rows, "Drawing the maps"))
+            mu = scores(model, torch.from_numpy(model.layout.encode(data.channels, rows)))[:, :size]
+        return np.hstack([mu, np.abs(mu)])
+
+    # Unless the trainer's shots were thinned or drawn from counts, they are scored already.
+    whole = data.counts is None and len(rows) == data.shots("train").sum()
+    training_rows = np.flatnonzero(data.weights("train")) if whole else rows
+    means = point_means(data, observable)
+    signs = _signs(means.mean[:, active])
+    layers = [
+        _layer(i + 1, means[:, j], sign)
+        for i, (j, sign) in enumerate(zip(active, signs, strict=True))
+    ]
+    if per_shot:
+        layers += [_absolute_layer(i + 1, means[:, size + j]) for i, j in enumerate(active)]
+    return LatentMaps(active, signs, means.mean[:, :size], tuple(layers), posteriors, owners)
+
+
+def preview(trainer: Trainer) -> list[list[float]]:
+    """Rough maps of the latents now in use, from one group at each point."""
+    points, plan = trainer.points, trainer.plan
+    cells = _PREVIEW_CELLS // (1 if plan.encoder == "local" else 32)
+    size = int(np.clip(cells // (trainer.table.shape[1] * (points[-1] + 1)), 1, 32))
+    groups, owners = cut(points, np.arange(len(points)), size)
+    groups = groups[np.diff(owners, prepend=-1) > 0]
+    found = scores(trainer.model, trainer.table[torch.from_numpy(groups.ravel())])
+    places = np.where(groups == PADDING, PADDING, np.arange(groups.size).reshape(groups.shape))
+    posteriors = _group_means(found, places)
+    mu = posteriors[:, _in_use(posteriors)].astype(float)
+    maps: list[list[float]] = (mu * _signs(mu)).T.round(3).tolist()
+    return maps
+
+
+def follows_theta(mu: Array, points: Array, fitted: Array, spare: Array) -> Array:
+    """(latents,) whether shots that the optimiser never saw repeat each latent's map.
+
+    A latent can be in use and still hold only shot noise, or noise of the training shots that it
+    learned by heart. Neither comes back in other shots of the same point.
+    """
+    learned = np.zeros((points[-1] + 1, mu.shape[1]))
+    np.add.at(learned, points[fitted], mu[fitted])
+    learned /= np.bincount(points[fitted])[:, None]
+    groups, owners = cut(points[spare], spare, max(len(spare) // _TEST_GROUPS, 1))
+    weights = (groups != PADDING).sum(axis=1) / len(spare)
+    a, b = (v - weights @ v for v in (learned[owners], _group_means(mu, groups)))
+    r = weights @ (a * b) / np.sqrt((weights @ a**2) * (weights @ b**2) + 1e-18)
+    freedom = len(groups) - 2
+    return np.asarray(stdtr(freedom, -r * np.sqrt(freedom / np.maximum(1 - r**2, 1e-12))) < LEVEL)
+
+
+def _group_means(values: Array, groups: Array) -> Array:
+    real = (groups != PADDING)[..., None]
+    return np.asarray((values[groups] * real).sum(axis=1) / real.sum(axis=1))
+
+
+def _in_use(posteriors: Array) -> Array:
+    """The latents that have not collapsed, the most informative first."""
+    mu, log_variance = torch.from_numpy(posteriors).chunk(2, dim=1)
+    information = divergence(mu - mu.mean(0), log_variance).mean(0).numpy()
+    ranked = np.argsort(-information)
+    return np.asarray(ranked[information[ranked] > SMALLEST_DIVERGENCE])
+
+
+def _signs(maps: Array) -> Array:
+    return np.where(np.linspace(-1, 1, len(maps)) @ maps < 0, -1.0, 1.0)
+
+
+def _layer(number: int, estimate: Estimate, sign: float) -> Layer:
+    about = (
+        "A number that the model invented to describe the state, averaged over each point's shots. "
+        "It never saw θ. Where the map changes quickly, the state does."
+    )
+    values = sign * estimate.mean
+    return Layer(f"z{number}", f"Latent z{number}", about, values, estimate.error, "signed")
+
+
+def _absolute_layer(number: int, estimate: Estimate) -> Layer:
+    about = (
+        "The mean of |μ| over single shots. It shows order whose sign changes from shot to shot."
+    )
+    return Layer(f"abs_z{number}", f"Latent |z{number}|", about, estimate.mean, estimate.error)

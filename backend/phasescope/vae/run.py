@@ -1,0 +1,128 @@
+"""A trained model and its maps. Opening and reading one needs no PyTorch."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from safetensors.numpy import load_file, save
+
+from phasescope.arrays import Array
+from phasescope.data import Dataset, Layer
+from phasescope.data.layer import read_layers, record_layers, table
+from phasescope.folders import read_record, whole_folder, write_record
+from phasescope.vae.plan import Plan
+from phasescope.vae.settings import TrainSettings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from phasescope.vae.instrument import Instrument
+
+_FACTS = ("history", "heldout_loss", "heldout_error", "seconds", "device")
+_ARRAYS = ("active", "signs", "centres")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run:
+    data: Dataset
+    settings: TrainSettings
+    plan: Plan
+    weights: Mapping[str, Array]
+    history: Mapping[str, Any]
+    """Lists of `step`, `loss` and `log_variance` (one value per latent, active or not)."""
+    active: Array
+    """Which of the model's latents z1, z2, … are."""
+    signs: Array
+    """(active,) ±1: a latent's sign is arbitrary, and is shown so that it rises along θ."""
+    centres: Array
+    """(points, latents) mean μ of all the model's latents, in its own order and signs."""
+    layers: tuple[Layer, ...]
+    conditionals: Mapping[str, Array]
+    """By title, (points, sites) conditionals averaged over each point's shots."""
+    conditional_errors: Mapping[str, Array]
+    heldout_loss: float | None
+    """Nats per shot; None if no point has a shot to spare."""
+    heldout_error: float | None
+    seconds: float
+    """Spent in the optimiser's steps."""
+    device: str
+
+    def __repr__(self) -> str:
+        return f"<Run on {self.data.name!r}: {self.summary()}>"
+
+    def layer(self, key: str) -> Layer:
+        return {layer.key: layer for layer in self.layers}[key]
+
+    @property
+    def latents(self) -> Array:
+        """(points, active) the maps z1, z2, …"""
+        return np.asarray(self.centres[:, self.active] * self.signs)
+
+    @property
+    def latent_errors(self) -> Array:
+        errors = [self.layer(f"z{index + 1}").errors for index in range(len(self.active))]
+        return np.array(errors).reshape(len(errors), self.data.points).T
+
+    @property
+    def regimes(self) -> Array:
+        """(points,) numbered from 1."""
+        return self.layer("regime").values
+
+    def maps(self) -> "pd.DataFrame":
+        """One row per θ point: θ, `shots`, the active latents, `regime`, `change` and the rest."""
+        return table(self.data, self.layers)
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "active_latents": len(self.active),
+            "regimes": int(self.regimes.max()),
+            "heldout_loss": self.heldout_loss,
+            "heldout_loss_err": self.heldout_error,
+            "training_seconds": round(self.seconds, 2),
+            "shots_per_second": round(self.plan.shots / self.seconds),
+            "device": self.device,
+        }
+
+    def instrument(self) -> "Instrument":
+        """The decoder, to probe and to sample from. This imports PyTorch."""
+        return self._instrument
+
+    @cached_property
+    def _instrument(self) -> "Instrument":
+        from phasescope.vae.instrument import Instrument
+
+        return Instrument(self)
+
+    def store(self, folder: Path) -> None:
+        layers, arrays = record_layers(self.layers)
+        facts = {name: getattr(self, name) for name in _FACTS} | {
+            "settings": self.settings.model_dump(),
+            "plan": self.plan.model_dump(),
+            "layers": layers,
+            "conditionals": list(self.conditionals),
+        }
+        arrays |= {name: getattr(self, name) for name in _ARRAYS}
+        arrays["conditionals"] = np.stack(list(self.conditionals.values()))
+        arrays["conditional-errors"] = np.stack(list(self.conditional_errors.values()))
+        with whole_folder(folder) as scratch:
+            write_record(scratch, facts, arrays)
+            (scratch / "weights.safetensors").write_bytes(save(dict(self.weights)))
+
+    @classmethod
+    def open(cls, folder: Path, data: Dataset) -> "Run":
+        facts, arrays = read_record(folder)
+        titles = facts["conditionals"]
+        return cls(
+            data=data,
+            settings=TrainSettings(**facts["settings"]),
+            plan=Plan(**facts["plan"]),
+            weights=load_file(folder / "weights.safetensors"),
+            layers=read_layers(facts["layers"], arrays),
+            conditionals=dict(zip(titles, arrays["conditionals"], strict=True)),
+            conditional_errors=dict(zip(titles, arrays["conditional-errors"], strict=True)),
+            **{name: facts[name] for name in _FACTS},
+            **{name: arrays[name] for name in _ARRAYS},
+        )

@@ -2,18 +2,18 @@
 
 import os
 import tempfile
-from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from phasescope.choosing import with_fields
 from phasescope.data import Dataset
 from phasescope.progress import Progress, reporting
-from phasescope.readers import atoms, files, formats, limits
+from phasescope.readers import limits
 from phasescope.readers.assemble import Reading, assemble
 from phasescope.readers.growing import extend
 from phasescope.readers.options import ReadOptions
-from phasescope.readers.records import Log, Question, naming
+from phasescope.readers.records import Log, Question
 from phasescope.readers.summary import describe
 from phasescope.readers.writing import save
 
@@ -31,17 +31,25 @@ __all__ = [
 
 
 def read(
-    paths: Any, options: ReadOptions | None = None, progress: Progress | None = None
+    source: Any, options: ReadOptions | None = None, progress: Progress | None = None
 ) -> Reading:
+    """The data in `source`, with what was chosen and skipped. An ambiguity raises `Question`."""
+    from phasescope.readers import atoms, files, formats, selection
+
     log = Log(options or ReadOptions())
-    given = [Path(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-    records = []
-    with tempfile.TemporaryDirectory() as scratch:
-        found = files.gather(given, Path(scratch), log)
-        for file in found:
-            with naming(file.name):
-                records += formats.read_file(file, log)
-    return assemble(atoms.post_select(records, log), Path(found[0].name).stem, log)
+    paths = [source] if isinstance(source, str | os.PathLike) else source
+    if isinstance(paths, list | tuple) and all(isinstance(p, str | os.PathLike) for p in paths):
+        paths = [Path(path).expanduser() for path in paths]
+        with tempfile.TemporaryDirectory() as scratch, reporting(progress) as report:
+            root, found = files.gather(paths, Path(scratch), log)
+            records = selection.read_all(found, log, report)
+        tops = {PurePosixPath(record.source).parts[0] for record in records}
+        name = files.stem(tops.pop()) if len(tops) == 1 else root.name
+    else:
+        name = type(source).__name__
+        objects = formats.read_object(source, log)
+        records = [replace(record, source=record.source or name) for record in objects]
+    return assemble(atoms.post_select(records, log), name, log)
 
 
 def load(
@@ -51,4 +59,8 @@ def load(
     progress: Progress | None = None,
     **fields: Any,
 ) -> Dataset:
+    """Read a file, a folder, a zip or a list of them; or an array, named arrays, counts or a frame.
+
+    Keywords are the fields of `ReadOptions`. What was chosen is in the data set's `notes`.
+    """
     return read(source, with_fields(ReadOptions, options, fields), progress).data

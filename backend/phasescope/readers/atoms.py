@@ -8,6 +8,7 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
+from phasescope.readers.labels import numbers_in
 from phasescope.readers.records import Log, Record, naming
 
 _MICROMETRES = 1e6
@@ -26,7 +27,7 @@ def bloqade(batch: Mapping[str, Any], log: Log) -> Iterator[Record]:
             program = task.get("task_ir") or {}
             copies = (task.get("parallel_decoder") or {}).get("mapping")
             record = _record(_quera_shots(result), _sites(task), _filling(program), copies)
-        metadata = _numbers(task.get("metadata") or {})
+        metadata = numbers_in(task.get("metadata") or {})
         yield replace(record, metadata=metadata, pulse={**record.pulse, **_pulse(program)})
     if len(states) == len(tasks):
         raise PhasescopeError(
@@ -89,19 +90,6 @@ def _leaves(
     elif isinstance(node, dict | list) and "shot_outputs" not in path:
         for key, child in node.items() if isinstance(node, dict) else (("", x) for x in node):
             yield from _leaves(child, stop, (*path, key))
-
-
-def _numbers(metadata: Mapping[str, Any]) -> dict[str, float]:
-    """Numbers, also those written as text. A list gives one for each of its items."""
-    numbers = {}
-    for name, value in metadata.items():
-        items = enumerate(value) if isinstance(value, list) else [(None, value)]
-        for index, item in items:
-            try:
-                numbers[name if index is None else f"{name}_{index}"] = float(item)
-            except (TypeError, ValueError):
-                continue
-    return numbers
 
 
 PULSE_UNITS = {

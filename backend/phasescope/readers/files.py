@@ -19,10 +19,12 @@ class File:
     name: str
     """Its path below the folder that all files share, which is all that messages show."""
     path: Path
+    beside: "tuple[File, ...]" = ()
+    """Arrays in files of their own that belong with this one."""
 
 
-def gather(paths: Sequence[Path], scratch: Path, log: Log) -> list[File]:
-    """Every file in natural order, with zips unpacked into `scratch`."""
+def gather(paths: Sequence[Path], scratch: Path, log: Log) -> tuple[Path, list[File]]:
+    """The common folder and every file in natural order, with zips unpacked into `scratch`."""
     if not paths:
         raise PhasescopeError("No files were given.")
     for path in paths:
@@ -46,7 +48,12 @@ def gather(paths: Sequence[Path], scratch: Path, log: Log) -> list[File]:
         raise Question(f"No file matches {pattern!r}.", "files")
     if not chosen:
         raise PhasescopeError(f"{paths[0].name}: There are no files in it.")
-    return sorted(chosen, key=lambda file: _natural(file.name))
+    return root, sorted(chosen, key=lambda file: _natural(file.name))
+
+
+def stem(name: str) -> str:
+    """A name without its extension, which the decimals of `δ=1.04` are not."""
+    return re.sub(r"\.[A-Za-z]\w{0,6}(?=$|/)", "", name)
 
 
 def _matches(name: str, pattern: str) -> bool:

@@ -1,36 +1,131 @@
-"""Which reader takes a file: by its first bytes where a format has a mark, else by its name."""
+"""Which reader takes a file, or an object in Python."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import Any
 
-import orjson
+import numpy as np
 
+from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
-from phasescope.readers import atoms, binary, layouts
+from phasescope.readers import binary, documents, frames, tables, text
+from phasescope.readers.cells import Table
 from phasescope.readers.files import File, damaged
-from phasescope.readers.records import Log, NotShots, Record
+from phasescope.readers.layouts import basis_indices, exact, from_arrays
+from phasescope.readers.records import Log, NotShots, Record, naming
+from phasescope.readers.tables import Settings
+
+Item = Record | Settings
+
+BINARY = (".npz", ".npy", ".h5", ".hdf5", ".hdf", ".mat", ".parquet", ".pq")
+BASES_NAME = re.compile(r"bas[ei]s|recipes?", re.I)
+
+_SHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
+_SIDE_NAME = re.compile(r"(.*[_ -])?(thetas?|params?|parameters?|settings|labels|values)", re.I)
+_OTHER = {".png", ".jpg", ".jpeg", ".pdf", ".svg", ".py", ".ipynb", ".md", ".html", ".zip", ".log"}
 
 
-def read_file(file: File, log: Log) -> list[Record]:
+def read_file(file: File, log: Log) -> list[Item]:
+    """Whatever a library raises on the file becomes our own error."""
     try:
-        records = list(_records(file, log))
+        items = list(_items(file, log))
     except PhasescopeError:
         raise
     except Exception as error:
+        # What `advance` raises is a cancellation, and no fault of the file.
+        log.advance(1)
         raise damaged(error) from error
-    return [replace(r, source="/".join(filter(None, [file.name, r.source]))) for r in records]
+    if not items:
+        raise NotShots("It holds no shots.")
+    return [replace(i, source="/".join(filter(None, [file.name, i.source]))) for i in items]
 
 
-def _records(file: File, log: Log) -> Iterable[Record]:
-    suffix = PurePosixPath(file.name).suffix.lower()
-    if suffix == ".npz":
-        return binary.npz(file.path, log)
-    if suffix == ".npy":
-        return [layouts.from_arrays({"snapshots": binary.npy(file.path)}, log)]
-    if suffix == ".json":
-        document = orjson.loads(file.path.read_bytes())
-        if "measurements" in document:
-            return [atoms.braket(document)]
-        return atoms.bloqade(next(iter(document.values())), log)
-    raise NotShots("It is in no format that Phasescope reads.")
+def _items(file: File, log: Log) -> Iterable[Item]:
+    name, path = PurePosixPath(file.name), file.path
+    suffix = name.suffix.lower()
+    with path.open("rb") as stream:
+        start = stream.read(520)
+    if not start:
+        raise NotShots("It is empty.")
+    if suffix in (".pkl", ".pickle", ".pt") or re.match(rb"\x80[\x02-\x05]", start):
+        raise NotShots(binary.PICKLE)
+    if b"\x89HDF" in (start[:4], start[512:516]) or suffix in (".h5", ".hdf5"):
+        return binary.hdf5(path, log)
+    if start.startswith(b"MATLAB") or suffix == ".mat":
+        return binary.matlab(path, log)
+    if start.startswith(b"\x93NUMPY") or suffix == ".npy":
+        return [_lone_array(file, log)]
+    if start.startswith(b"PAR1") or suffix in (".parquet", ".pq"):
+        return [_table(frames.parquet(path), name.stem, log)]
+    if suffix in _SHEETS and start.startswith((b"PK", b"\xd0\xcf")):
+        return _sheets(file, log)
+    if suffix == ".npz" or (start.startswith(b"PK") and b".npy" in start):
+        return binary.npz(path, log)
+    if suffix in (".json", ".jsonl", ".ndjson") or re.match(rb"\s*\{", start):
+        return documents.read_json(path, suffix in (".jsonl", ".ndjson"), log)
+    if suffix in _OTHER:
+        raise NotShots("It is in no format that Phasescope reads.")
+    return [_table(text.read_table(path, log.advance), name.stem, log)]
+
+
+def _sheets(file: File, log: Log) -> Iterable[Item]:
+    for part, table in frames.sheets(file.path, log):
+        with naming(part):
+            item = _table(table, part or PurePosixPath(file.name).stem, log)
+        yield replace(item, source=part)
+
+
+def _table(table: Table, stem: str, log: Log) -> Item:
+    by_name = bool(log.files and _SIDE_NAME.fullmatch(stem))
+    return tables.side_table(table, log, by_name) or _twin(tables.from_table(table, log), stem, log)
+
+
+def _twin(record: Record, stem: str, log: Log) -> Record:
+    """Numbers in a file named for bases, among other files, are bases."""
+    named = BASES_NAME.search(stem)
+    if not (named and log.files) or record.bases is not None or np.nanmax(record.matrix) < 2:
+        return record
+    name = "recipes" if named[0].lower().startswith("recipe") else "bases"
+    return Record({}, bases=basis_indices(record.matrix, name, log))
+
+
+def _lone_array(file: File, log: Log) -> Item:
+    stem, array = PurePosixPath(file.name).stem, binary.npy(file.path)
+    if array.ndim == 1 and array.dtype.kind in "iuf" and log.files:
+        return Settings({stem: exact(array)}, {})
+    beside = {PurePosixPath(other.name).stem: binary.npy(other.path) for other in file.beside}
+    if beside:
+        return from_arrays({stem: array, **beside}, log, ordered=False)
+    return _twin(_from_array(array, "angles" if "angle" in stem else "snapshots", log), stem, log)
+
+
+def _from_array(array: Array, name: str, log: Log) -> Record:
+    if array.dtype.names:
+        columns = {field: array[field] for field in array.dtype.names}
+        return tables.from_table(frames.from_columns(columns), log)
+    if array.dtype.kind in "SU" and array.ndim == 1:
+        return tables.from_table(frames.from_columns({"bits": array}), log)
+    return from_arrays({name: array}, log)
+
+
+def read_object(source: Any, log: Log) -> list[Record]:
+    """A DataFrame, an array, named arrays, or anything that a JSON file could hold."""
+    try:
+        if hasattr(source, "columns"):
+            return [tables.from_table(frames.data_frame(source), log)]
+        if isinstance(source, Mapping) and any(
+            np.ndim(v) > 1 for v in source.values() if hasattr(v, "shape")
+        ):
+            # Copies, since a data set must not change when the caller's arrays do.
+            return [from_arrays({str(k): np.array(v) for k, v in source.items()}, log)]
+        if isinstance(source, Mapping):
+            return documents.from_document(dict(source), log)
+        if isinstance(source, list) and isinstance(source[0], Mapping):
+            return documents.from_document(source, log)
+        return [_from_array(np.array(source), "snapshots", log)]
+    except PhasescopeError:
+        raise
+    except (ValueError, TypeError, KeyError, IndexError) as error:
+        raise PhasescopeError(f"This {type(source).__name__} holds no shots ({error}).") from error

@@ -1,17 +1,23 @@
 """Parameters spelled in names: `δ=1.04_samples.csv`, `t=400_ns.dat`, `h0p5/run_3.txt`."""
 
 import re
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from phasescope.readers.files import stem
 
 NUMBER = r"[-+−]?(?:\d+(?:[.,p]\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
 _UNIT = r"[nuµμm]?s|[nuµμm]m|[kMG]?Hz|[nuµμm]K|K|m?G|m?V|m?W|m?eV|rad|deg"
-_WITH_UNIT = rf"(?P<value>m?{NUMBER})(?:[_ ]?(?P<unit>{_UNIT})(?![^\W_]|_?[=\d-]))?"
-_STATED = re.compile(rf"(?P<key>[^\W\d_]\w*?) ?[=:] ?{_WITH_UNIT}")
-_LOOSE = re.compile(rf"(?P<key>[^\W\d_]*?(?:(?<=[^\W\d_])\d(?=_-?\d+[.p]\d))?)[_ ]?{_WITH_UNIT}")
+_VALUE = rf"(?P<value>(?:(?<=[_=])m)?{NUMBER})(?:[_ ]?(?P<unit>{_UNIT})(?![^\W_]|_?[=\d]))?"
+_STATED = re.compile(rf"(?P<key>[^\W\d_]\w{{0,40}}?) ?(?:= ?|: )(?P<dash>){_VALUE}(?![-:/]\d)")
+_KEY = r"[^\W\d_]{1,40}(?:_over_[^\W\d_]+|\d(?=_[-m]?\d+[.p]\d))?"
+_LOOSE = re.compile(rf"(?:(?P<key>{_KEY})(?:(?P<dash>-)|[_ ])?)?{_VALUE}")
+_DATE = re.compile(r"(?<![\d.])20\d\d-?\d\d-?\d\d(?:[T_ -]\d\d[:-]?\d\d[\d:-]*)?(?![\d.])")
 _FILLER = (
     r"samples?|shots?|snapshots?|data|results?|counts?|bits|bitstrings?|outcomes?|measurements?"
-    r"|sweep|scan|file|sheet|run|part|batch|chunk|job|task|rep|seed|day|copy|train|test|v"
+    r"|sweep|scan|file|sheet|run|part|batch|chunk|job|task|rep|seed|day|copy|train|test"
+    r"|entry|circuit|point"
 )
 
 
@@ -22,29 +28,65 @@ class Label:
     unit: str
     kind: Literal["stated", "loose", "counter"]
     """With `=`; a word and a number; or a number that probably just counts files."""
+    dashed: bool = False
+    """Whether a hyphen, which may be a minus sign, joins the word to the number."""
 
 
 def labels(text: str, loose: bool = True) -> list[Label]:
-    """The labels in a path without its extension, or in a title."""
+    """The labels in a title, or in a path without its extension."""
     found = [_label(match, "stated") for match in _STATED.finditer(text)]
-    rest = _STATED.sub("/", text) if loose else ""
-    for match in _LOOSE.finditer(re.sub(r"\d{4}-?\d\d-?\d\d(?:[T_ -][\d:-]{4,8})?", "/", rest)):
-        counts = not match["key"] or re.fullmatch(_FILLER, match["key"], re.I)
-        whole = match["value"].lstrip("-").isdigit() and not match["unit"]
-        found.append(_label(match, "counter" if counts and whole else "loose"))
+    rest = _DATE.sub("/", _STATED.sub("/", text)) if loose else ""
+    for label in (_label(match, "loose") for match in _LOOSE.finditer(rest)):
+        # Several bare numbers, as in 0.5_1.2.csv, are several parameters.
+        earlier = sum(
+            re.fullmatch(rf"{label.name}(_\d+)?", other.name) is not None for other in found
+        )
+        found.append(replace(label, name=f"{label.name}_{earlier + 1}") if earlier else label)
     return found
 
 
-def _label(match: re.Match[str], kind: Literal["stated", "loose", "counter"]) -> Label:
-    name = re.sub(rf"^(?:(?:{_FILLER})_)+(?=.)", "", match["key"], flags=re.I)
-    if not name or (kind == "loose" and re.fullmatch(_FILLER, name, re.I) and len(name) > 1):
-        name = "number" if kind == "counter" else "theta"
+def _label(match: re.Match[str], kind: Literal["stated", "loose"]) -> Label:
+    name = re.sub(rf"^(?:(?:{_FILLER})_)+(?=.)", "", match["key"] or "theta", flags=re.I)
     text = match["value"].translate(str.maketrans("m−,p", "--.."))
     value = float(text.replace("--", "-").replace("-+", "-"))
-    return Label(name, abs(value) if kind == "counter" else value, match["unit"] or "", kind)
+    return Label(name, value, match["unit"] or "", kind, bool(match["dash"]))
+
+
+def path_labels(sources: Sequence[str]) -> list[list[Label]]:
+    """The labels of each path, where the paths together settle what one leaves open."""
+    found = [labels(stem(source)) for source in sources]
+    alike: dict[str, list[Label]] = {}
+    for label in (label for own in found for label in own):
+        alike.setdefault(label.name, []).append(label)
+    signed = {name for name, same in alike.items() if not all(label.dashed for label in same)}
+    vague = {name for name in alike if re.fullmatch(rf"({_FILLER}|theta)(_\d+)?", name, re.I)}
+    counters = {n for n in vague if all(x.value.is_integer() and not x.unit for x in alike[n])}
+
+    def settled(label: Label) -> Label:
+        value = -label.value if label.dashed and label.name in signed else label.value
+        counts = label.name in counters and (label.kind == "loose" or label.name != "theta")
+        name = label.name
+        if name in vague and not counts:
+            name = re.sub(rf"^({_FILLER})", "theta", name, flags=re.I)
+        return Label(name, value, label.unit, "counter" if counts else label.kind, label.dashed)
+
+    return [[settled(label) for label in own] for own in found]
 
 
 def split_unit(header: str) -> tuple[str, str]:
     """`Delta (MHz)` and `Delta [MHz]` as a name and a unit."""
     match = re.fullmatch(r"(.+?)\s*[(\[]([^\d()\[\]][^()\[\]]*|\d+[^\d,()\[\]].*)[)\]]", header)
     return (match[1], match[2]) if match else (header, "")
+
+
+def numbers_in(metadata: Mapping[str, Any]) -> dict[str, float]:
+    """Numbers, also those written as text. A list gives one for each of its items."""
+    numbers = {}
+    for name, value in metadata.items():
+        items = enumerate(value) if isinstance(value, list) else [(None, value)]
+        for index, item in items:
+            try:
+                numbers[str(name) if index is None else f"{name}_{index}"] = float(item)
+            except (TypeError, ValueError):
+                continue
+    return numbers

@@ -26,7 +26,7 @@ FORMAT = 1
 FACTS = "phasescope"
 """The JSON text in which our own files keep what arrays cannot say."""
 
-_SHOTS = ("snapshots", "angles", "bits", "samples", "shots", "outcomes", "measurements")
+SHOTS = ("snapshots", "angles", "bits", "samples", "shots", "outcomes", "measurements")
 _BASES = ("recipes", "bases")
 _FEW_SHOTS = 20
 
@@ -41,7 +41,7 @@ def from_arrays(arrays: Mapping[str, Array], log: Log, ordered: bool = True) -> 
     shots = _shot_arrays(rest, facts, log)
     shape = next(iter(shots.values())).shape
     counts = _take(rest, log.options.counts or next(filter(COUNT_NAME.fullmatch, rest), "counts"))
-    numeric = {k: _exact(v) for k, v in rest.items() if _is_vector(v)}
+    numeric = {k: exact(v) for k, v in rest.items() if _is_vector(v)}
     if "leading" in facts:
         depth = int(facts["leading"])
         names = list(facts["parameters"])
@@ -120,7 +120,7 @@ def _is_vector(array: Array) -> bool:
     return array.dtype.kind in "biuf" and array.size == max(array.shape, default=1) > 0
 
 
-def _exact(array: Array) -> Array:
+def exact(array: Array) -> Array:
     """As float64, with single precision's 0.1 still 0.1."""
     if array.dtype.kind != "f" or array.dtype.itemsize >= 8:
         return array.ravel().astype(float)
@@ -135,7 +135,7 @@ def _shot_arrays(arrays: dict[str, Array], facts: Mapping[str, Any], log: Log) -
     if unknown := [key for key in keys if key not in arrays]:
         raise Question(f"There is no array {unknown[0]!r}.", "channels", tensors)
     if not keys:
-        named = [key for key in tensors if key.lower() in _SHOTS]
+        named = [key for key in tensors if key.lower() in SHOTS]
         if not tensors:
             found = ", ".join(f"{key} {array.shape}" for key, array in list(arrays.items())[:8])
             raise NotShots(f"No array has the shape (…, shots, sites). Found: {found or 'none'}.")

@@ -115,6 +115,8 @@ class Log:
     options: ReadOptions
     files: frozenset[str] = frozenset()
     """Every name by which a side table may refer to a file being read."""
+    sites: int | None = None
+    """The sites of the other files, once they are known."""
     advance: Callable[[float], None] = lambda fraction: None
     choices: dict[str, Choice] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)

@@ -1,7 +1,6 @@
 """Where θ comes from: the records' own columns, a typed list, metadata, names or the pulse."""
 
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,7 +11,7 @@ from phasescope.choosing import grid_points, typed_axes
 from phasescope.data import Parameter
 from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
-from phasescope.readers.labels import labels
+from phasescope.readers.labels import path_labels
 from phasescope.readers.records import Log, Question, Record
 
 Columns = dict[str, Array]
@@ -74,12 +73,12 @@ def in_equal_blocks(records: Sequence[Record], theta: Mapping[str, Array]) -> li
                 "given in blocks. To replace its own, set the option --parameters none."
             )
     return [
-        with_theta(record, {k: v[i * share : (i + 1) * share] for k, v in theta.items()})
+        _with_theta(record, {k: v[i * share : (i + 1) * share] for k, v in theta.items()})
         for i, record in enumerate(records)
     ]
 
 
-def with_theta(record: Record, theta: Mapping[str, Array]) -> Record:
+def _with_theta(record: Record, theta: Mapping[str, Array]) -> Record:
     """Add parameters that have one value for the record, or one for each of its equal blocks."""
     blocks = max(len(record.blocks), *map(len, theta.values()), 1)
     spread = {name: np.broadcast_to(v, blocks) for name, v in {**record.theta, **theta}.items()}
@@ -108,8 +107,7 @@ def _own_columns(records: Sequence[Record]) -> Columns:
 
 def _tiers(records: Sequence[Record], units: dict[str, str]) -> Iterator[tuple[str, Columns]]:
     """Each source of labels, the most trusted first, with NaN where a record lacks one."""
-    paths = [re.sub(r"(\.[A-Za-z]\w{0,6})+(?=$|/|, )", "", record.source) for record in records]
-    named = [labels(path) for path in paths]
+    named = path_labels([record.source for record in records])
     units |= {label.name: label.unit for found in named for label in found if label.unit}
 
     def from_names(kind: str) -> list[Mapping[str, float]]:
@@ -141,8 +139,8 @@ def _with_labels(
             same = (k for k, v in tier.items() if k not in varying and np.isfinite(v).all())
             constants |= {name: float(tier[name][0]) for name in same}
         if rank >= 2:
-            varying = {k: v for k, v in varying.items() if np.isfinite(v).mean() > 0.5}
-        offered |= tier if rank < 3 else varying
+            varying = {k: v for k, v in varying.items() if np.isfinite(v).mean() >= 0.5}
+        offered |= tier if rank < 2 or (rank == 2 and not own) else varying
         if rank == 3:
             varying = dict(list({v.tobytes(): (k, v) for k, v in varying.items()}.values()))
         if not varying or (rank == 4 and _points(columns) > 1):
@@ -162,7 +160,7 @@ def _with_labels(
         columns |= own if any(name.isdigit() for name in wanted) else {}
     elif not columns and len(constants) <= 3:
         columns = {name: offered[name] for name in constants}
-    if offered.keys() - own.keys():
+    if origins or (offered.keys() - own.keys() and (wanted or len(records) > 1)):
         reason = f"From {' and '.join(origins)}." if origins else "Nothing else tells files apart."
         log.choose("parameters", ",".join(columns) or "none", [*offered, "none"][:20], reason)
     for name, column in columns.items():

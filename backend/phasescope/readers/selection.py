@@ -1,0 +1,131 @@
+"""Reading many files, of which some are shots, some describe those, and some are something else."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+from phasescope.errors import PhasescopeError
+from phasescope.progress import Progress, Update
+from phasescope.readers import pairing
+from phasescope.readers.files import File
+from phasescope.readers.formats import BASES_NAME, BINARY, Item, read_file
+from phasescope.readers.labels import NUMBER
+from phasescope.readers.layouts import SHOTS
+from phasescope.readers.records import Log, NotShots, Record, naming
+from phasescope.readers.values import is_discrete
+
+
+@dataclass(frozen=True, eq=False)
+class _Attempt:
+    file: File
+    log: Log
+    items: Sequence[Item] = ()
+    error: PhasescopeError | None = None
+
+    @property
+    def shots(self) -> list[Record]:
+        return [item for item in self.items if isinstance(item, Record) and item.channels]
+
+
+def read_all(files: Sequence[File], log: Log, progress: Progress) -> list[Record]:
+    """A file that fails or differs is an error if it resembles the shots, and else is skipped."""
+    files = _bundled(files)
+    known = frozenset(_spellings(files) if len(files) > 1 else ())
+
+    def attempt(index: int, sites: int | None = None) -> _Attempt:
+        def advance(fraction: float) -> None:
+            progress(Update((index + fraction) / len(files), "Reading"))
+
+        own = Log(log.options, known, sites, advance)
+        advance(0)
+        try:
+            return _Attempt(files[index], own, read_file(files[index], own))
+        except PhasescopeError as error:
+            return _Attempt(files[index], own, error=error)
+
+    attempts = [attempt(index) for index in range(len(files))]
+    kinds = {id(r): (is_discrete(r), r.sites) for a in attempts for r in a.shots if r.rows}
+    weights: Counter[tuple[bool, int]] = Counter()
+    for record in (r for a in attempts for r in a.shots if r.rows):
+        weights[kinds[id(record)]] += record.matrix.size
+    if not weights:
+        return _nothing(attempts)
+    # Correlators and other results that lie beside shots are real numbers.
+    best = max(weights, key=lambda kind: weights[kind] * (100 if kind[0] and kind[1] > 1 else 1))
+    winners = [a.file for a in attempts if any(kinds.get(id(r)) == best for r in a.shots)]
+    patterns, suffixes = set(map(_pattern, winners)), set(map(_suffix, winners))
+    smallest = min(file.path.stat().st_size for file in winners)
+    names = {file.name for file in winners}
+    items: list[Item] = []
+    for index, tried in enumerate(attempts):
+        file = tried.file
+        if getattr(tried.error, "option", None) == "lattice":
+            # Bit strings that lost their leading zeros are as wide as those of the other files.
+            tried = attempt(index, best[1])
+            names |= {file.name} if tried.shots else set()
+        other = [r for r in tried.shots if r.rows and file.name not in names]
+        alike = _suffix(file) in suffixes and 2 * file.path.stat().st_size >= smallest
+        if tried.error is not None:
+            needed = _suffix(file) in BINARY or alike or BASES_NAME.search(file.name)
+            if _pattern(file) in patterns or (needed and not isinstance(tried.error, NotShots)):
+                with naming(file.name):
+                    raise tried.error
+            log.skip(
+                file.name,
+                str(tried.error).split("\n")[0].removesuffix(" If you trust it, convert it:"),
+            )
+        elif other and not (
+            _pattern(file) in patterns
+            or (kinds[id(other[0])][0] == best[0] and (alike or kinds[id(other[0])][1] > 3))
+        ):
+            what = f"{other[0].rows:,} rows of {other[0].sites:,} values"
+            log.skip(file.name, f"Its {what} are unlike the shots in the other files.")
+        else:
+            items += tried.items
+            log.choices = tried.log.choices | log.choices
+            log.skipped += [
+                replace(s, source=f"{file.name}, {s.source}") for s in tried.log.skipped
+            ]
+    return pairing.pair(items, log)
+
+
+def _nothing(attempts: Sequence[_Attempt]) -> list[Record]:
+    """Raise the most telling error. Records with no rows are left to say what was dropped."""
+    failed = sorted((a for a in attempts if a.error), key=lambda a: isinstance(a.error, NotShots))
+    for tried in failed[:1]:
+        assert tried.error is not None
+        with naming(tried.file.name):
+            raise tried.error
+    if empty := [record for tried in attempts for record in tried.shots]:
+        return empty
+    raise PhasescopeError(f"{attempts[0].file.name}: It holds bases or θ, but no shots.")
+
+
+def _suffix(file: File) -> str:
+    return PurePosixPath(file.name).suffix.lower()
+
+
+def _pattern(file: File) -> str:
+    return re.sub(NUMBER, "#", file.name).casefold()
+
+
+def _spellings(files: Sequence[File]) -> set[str]:
+    names = {name for file in files for name in pairing.spellings(file.name)}
+    return {name for name in names if not re.fullmatch(NUMBER, name)}
+
+
+def _bundled(files: Sequence[File]) -> list[File]:
+    """`snapshots.npy` beside `J2.npy` and `h.npy` is one `.npz`, unpacked."""
+    folders: dict[PurePosixPath, list[File]] = {}
+    for file in files:
+        if _suffix(file) == ".npy":
+            folders.setdefault(PurePosixPath(file.name).parent, []).append(file)
+    bundles, taken = {}, set()
+    for arrays in folders.values():
+        for main in [f for f in arrays if PurePosixPath(f.name).stem.lower() in SHOTS][:1]:
+            beside = tuple(file for file in arrays if file is not main)
+            bundles[main.name] = replace(main, beside=beside)
+            taken |= {file.name for file in beside}
+    return [bundles.get(file.name, file) for file in files if file.name not in taken]

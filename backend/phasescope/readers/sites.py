@@ -1,0 +1,150 @@
+"""Which columns of a table are the sites: one of bit strings, a numbered family, or a run."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from phasescope.arrays import Array
+from phasescope.readers import limits
+from phasescope.readers.cells import Table, is_string
+from phasescope.readers.records import BOOKKEEPING_NAME, COUNT_NAME, Log
+
+_STRING_NAME = re.compile(
+    r"(.*[ _])?(bit.?strings?|bits|states?|outcomes?|config(uration)?s?|results?|measurements?)",
+    re.I,
+)
+_NUMBERED = re.compile(r"(\D*)(\d+)(?:\D{1,3}(\d+))?(\D*)")
+_SAMPLE = 20_000
+
+Family = dict[tuple[int, ...], int]
+"""The column of each site's one or two numbers."""
+
+
+def string_column(table: Table, free: Sequence[int], log: Log) -> int | None:
+    """The column of bit strings, if the shots are written so."""
+    ranks = {}
+    for column in free if len(free) < 1000 else ():
+        name, sample = table.names[column], table.sample(column)
+        if sample and name in (log.options.channels or ()):
+            return column
+        named = bool(_STRING_NAME.fullmatch(name))
+        fitting = [cell for cell in sample if _is_bits(cell, named)]
+        if 2 * len(fitting) > len(sample) and not COUNT_NAME.fullmatch(name):
+            longest = max(map(len, fitting))
+            plain = all(re.fullmatch(r"0|[1-9][\d.,eE+]*", cell) for cell in fitting)
+            if longest > 1 or named:
+                ranks[column] = (not plain, named, longest, len(set(fitting)))
+    certain = [table.title(column) for column, rank in ranks.items() if rank[0] and rank[2] > 3]
+    if len(certain) > 1 and all(table.names[column] for column in ranks):
+        log.ask("channels", certain, "Several columns hold bit strings. Which are the shots?")
+    best = max(ranks, key=ranks.__getitem__, default=None)
+    if best is None or ranks[best][1]:
+        return best
+    # An unnamed θ of 10, or a padded shot number, can look like a bit string.
+    bits = [
+        c
+        for c in free
+        if c != best and set(table.sample(c) or _texts(table, c)) <= {"0", "1", "-1"}
+    ]
+    doubtful = not ranks[best][0] or BOOKKEEPING_NAME.fullmatch(table.names[best] or "-")
+    return None if doubtful and (len(bits) > 1 or len(free) > 8) else best
+
+
+def _texts(table: Table, column: int) -> list[str]:
+    return [f"{value:g}" for value in table.columns[column][:200]]
+
+
+def _is_bits(cell: str, named: bool) -> bool:
+    if re.fullmatch(r"[01]{2,}\.0|1[.,][01]*[eE]\+?(09|[1-9]\d+)|1[eE]\+\d\d", cell):
+        return True
+    if not is_string(cell) or re.fullmatch(r"-\d+|-?\d+,\d+", cell):
+        return False
+    digits = re.sub(r"\D", "", cell)
+    levels = max(digits, default="0") < "2" or (len(digits) > 3 and (named or digits[0] == "0"))
+    return levels or (len(digits) > 5 and max(digits) < "3") or cell.lower().startswith("0x")
+
+
+def families(table: Table, numbers: Mapping[int, Array]) -> dict[str, Family]:
+    """The channels among columns named like `s0`, `q[3]` or `r1c2`, by their common word."""
+    found: dict[str, Family] = {}
+    for column in numbers:
+        if match := _NUMBERED.fullmatch(table.names[column]):
+            word = re.sub(r"[\W_]", "", match[1] + match[4]).casefold()
+            index = tuple(int(digits) for digits in match.group(2, 3) if digits)
+            while index in found.setdefault(word, {}):
+                word += "_"
+            found[word][index] = column
+
+    def first(family: Family) -> Array:
+        return numbers[family[min(family)]]
+
+    main = max(
+        found.values(), key=lambda f: (len(f), _is_bit_like(first(f)), runs(first(f))), default={}
+    )
+    if not main or (2 * len(main) < len(numbers) and not _is_bit_like(first(main))):
+        return {}
+    if len(main) == 1 and sum(map(_is_bit_like, numbers.values())) > 1:
+        return {}
+    # With few sites, h1 and h2 are numbered like q1 and q2, but change only between blocks.
+    return {
+        word: dict(sorted(family.items()))
+        for word, family in found.items()
+        if family is main
+        or (family.keys() == main.keys() and (len(main) > 3 or not _is_setting(first(family))))
+    }
+
+
+def runs(values: Array) -> int:
+    return int(np.count_nonzero(values[1:] != values[:-1])) + 1
+
+
+def _is_bit_like(values: Array) -> bool:
+    seen = values[:_SAMPLE]
+    return bool(np.isin(seen[seen == seen], (-1, 0, 1)).all())
+
+
+def _is_setting(values: Array) -> bool:
+    return 4 * runs(values) <= len(values) or (not _is_bit_like(values) and _repeats(values) >= 4)
+
+
+def _repeats(values: Array) -> float:
+    """The mean number of rows that share a value."""
+    return min(len(values), _SAMPLE) / len(np.unique(values[:_SAMPLE]))
+
+
+def run_of_sites(table: Table, numbers: Mapping[int, Array], log: Log) -> list[int]:
+    """The columns that are left once those unlike the inner ones are peeled off both ends."""
+    columns = list(numbers)
+    middle = columns[len(columns) // 3 : len(columns) - len(columns) // 3][:50]
+    bits = [c for c in columns[:50] if _is_bit_like(numbers[c])]
+    inner = [c for c in middle if c in bits] or (bits if len(columns) < 6 else []) or middle
+    sample = np.concatenate([numbers[column][:2000] for column in inner], dtype=float)
+    alphabet = np.unique(sample[sample == sample])
+    levels = len(alphabet) <= limits.LEVELS and np.all(alphabet % 0.5 == 0)
+    alphabet = np.array([0, 1]) if levels and set(alphabet) <= {0, 1} else alphabet
+
+    def is_site(column: int) -> bool:
+        values = numbers[column]
+        if not levels:
+            whole = np.all(values == np.round(values)) and np.any(alphabet % 1)
+            return not whole and _repeats(values) < 1.9 * _repeats(numbers[inner[len(inner) // 2]])
+        inside = np.isin(values, alphabet) | (values != values)
+        if inside.all():
+            return True
+        changes = runs(values) > 2 * len(np.unique(values))
+        return bool(changes and inside.mean() > 0.8 and np.any(values == alphabet[0]))
+
+    for end in (0, -1):
+        while columns[end] not in inner and not is_site(columns[end]):
+            del columns[end]
+    if levels and len(columns) > 2 and log.options.parameters is None:
+        for end, beside in ((0, 1), (-1, -2)):
+            values = numbers[columns[end]]
+            changes = np.flatnonzero(values[1:] != values[:-1]) + 1
+            shortest = np.diff(np.r_[0, changes, len(values)]).min()
+            blocky = 0 < len(changes) < len(alphabet) and shortest >= 10
+            if blocky and runs(numbers[columns[beside]]) > 10:
+                question = f"Is {table.title(columns[end])} a parameter? It changes only in blocks."
+                log.ask("parameters", [str(columns[end] + 1), "none"], question)
+    return columns

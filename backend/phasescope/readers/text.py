@@ -1,0 +1,179 @@
+"""Delimited text as a Table, read in pieces so that memory follows the values, not the text."""
+
+import csv
+import itertools
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TextIO
+
+import charset_normalizer
+import numpy as np
+
+from phasescope.arrays import Array
+from phasescope.errors import PhasescopeError
+from phasescope.readers import limits
+from phasescope.readers.cells import Table, number, sort
+from phasescope.readers.heading import COMMENT, find_heading, is_comment
+from phasescope.readers.records import NotShots, compact
+
+_HEAD_LINES = 200
+_HEAD_LETTERS = 2**19
+_PIECE_LETTERS = 2**22
+_LONGEST_LINE = 2**25
+_BLANK = ' \t\r\n,;|"\x1a\u00a0\ufeff'
+
+Line = tuple[int, str]
+
+
+def open_text(path: Path) -> TextIO:
+    with path.open("rb") as file:
+        # The start must not end within a character.
+        start = file.read(2**16).rstrip(bytes(range(128, 256)))
+    likely = ["utf_8", "utf_16", "cp1252"]
+    match = charset_normalizer.from_bytes(start, cp_isolation=likely, threshold=100).best()
+    if match is None or "\0" in str(match):
+        raise NotShots("It is neither text nor in a format that Phasescope reads.")
+    return path.open(encoding=match.encoding.replace("utf_8", "utf_8_sig"), errors="replace")
+
+
+def read_table(path: Path, advance: Callable[[float], None] = lambda fraction: None) -> Table:
+    size = path.stat().st_size
+    with open_text(path) as file:
+        texts = iter(lambda: file.readline(_LONGEST_LINE), "")
+        return parse(texts, lambda: advance(file.buffer.tell() / size))
+
+
+def parse(
+    texts: Iterable[str], tick: Callable[[], None] = lambda: None, separator: str = ""
+) -> Table:
+    """From lines, whose separator is found if it is not given. Blank rows are left out."""
+    lines = _lines(texts)
+    head = _take(lines, _HEAD_LETTERS, fewest=4, most=_HEAD_LINES)
+    separator = separator or _separator([text for _, text in head if not is_comment(text)])
+    rows = list(_split([text for _, text in head], separator))
+    if rows:
+        limits.check(len(rows[-1]), 10 * limits.SITES, "columns")
+    heading = find_heading(rows)
+    remarks = [line for index, line in enumerate(head[: heading.start]) if index != heading.header]
+    header = None if heading.header is None else head[heading.header][1]
+    lines = itertools.chain(head[heading.start :], lines)
+    pieces, numbers, total = [], [], 0
+    while piece := _take(lines, _PIECE_LETTERS, fewest=64):
+        tick()
+        odd = {n: text for n, text in piece if text[0] in "#%/" and is_comment(text)}
+        remarks += odd.items()
+        # Files that were joined end to end repeat their header.
+        if piece := [line for line in piece if line[0] not in odd and line[1] != header]:
+            limits.check(total := total + len(piece), limits.ROWS, "rows")
+            pieces.append(_columns(piece, separator, heading.names, heading.textual))
+            numbers.append(np.array([n for n, _ in piece], np.int32))
+    if not pieces:
+        raise NotShots("It has no rows of numbers or bit strings.")
+    for parts in ([piece[column] for piece in pieces] for column in heading.textual):
+        limits.check(total * max(p.itemsize for p in parts), limits.UNPACKED_BYTES, "bytes of text")
+    columns = [np.concatenate(parts) for parts in zip(*pieces, strict=True)]
+    grouping = ",." if separator == ";" else ","
+    return Table(heading.names, columns, np.concatenate(numbers), remarks, grouping)
+
+
+def _lines(texts: Iterable[str]) -> Iterator[Line]:
+    for row, text in enumerate(texts, 1):
+        if len(text) >= _LONGEST_LINE:
+            raise PhasescopeError(f"Row {row} is longer than {_LONGEST_LINE:,} characters.")
+        if text.strip(_BLANK):
+            text = text.strip(" \r\n\x1a\ufeff")
+            printed = text[0] == "[" and text.endswith(("]", "],"))
+            yield row, (text.strip("[], ") or text) if printed else text
+
+
+def _take(lines: Iterator[Line], letters: int, fewest: int, most: int = 2**16) -> list[Line]:
+    taken = []
+    for line in lines:
+        taken.append(line)
+        letters -= len(line[1])
+        if len(taken) >= most or (letters < 0 and len(taken) >= fewest):
+            break
+    return taken
+
+
+def _separator(texts: Sequence[str]) -> str:
+    """The first mark that most rows have outside quotes, or a space for any white space."""
+    later = [re.sub(r'"[^"]*"', "0", text[:10_000]).strip() for text in texts[len(texts) // 2 :]]
+    for mark in "\t;,|":
+        if 2 * sum(mark in text.lstrip("|") for text in later) > len(later):
+            spaced = [word for text in later for word in text.split()]
+            decimal = all(re.fullmatch(r"[-+]?\d+(,\d+)?([eE][-+]?\d+)?", w) for w in spaced)
+            # "0,5 1 0 1" has a decimal comma, unless a header is divided by commas too.
+            headed = "," in texts[0] and sort(texts[0].split(",")[0]) == "word"
+            return (
+                " " if mark == "," and decimal and len(spaced) > len(later) and not headed else mark
+            )
+    return " "
+
+
+def _split(texts: Sequence[str], separator: str) -> Iterator[list[str]]:
+    for text in texts:
+        if '"' in text and not text.startswith(COMMENT):
+            yield next(
+                csv.reader(
+                    [text.replace("\t", " ") if separator == " " else text],
+                    delimiter=separator,
+                    skipinitialspace=True,
+                )
+            )
+        else:
+            yield text.split(None if separator == " " else separator)
+
+
+class _Numbers(dict[str, float]):
+    """Remembers the few spellings that most cells share."""
+
+    def __missing__(self, text: str) -> float:
+        self[text] = number(text)
+        return self[text]
+
+
+def _columns(
+    piece: Sequence[Line], separator: str, names: Sequence[str], textual: Sequence[int]
+) -> list[Array]:
+    texts = [text for _, text in piece]
+    if not textual and (plain := _plain_columns(texts, separator, len(names))):
+        return plain
+    rows = list(_split(texts, separator))
+    for (line, _), row in zip(piece, rows, strict=True):
+        if len(row) < len(names) or (len(row) > len(names) and "".join(row[len(names) :]).strip()):
+            raise PhasescopeError(
+                f"Row {line} has {len(row)} values, but others have {len(names)}."
+            )
+    known, as_text, columns = _Numbers(), set(textual), []
+    for index, cells in zip(range(len(names)), zip(*rows, strict=False), strict=False):
+        if index in as_text:
+            limits.check(max(map(len, cells)) * len(cells), 2**30, "bytes in a column's cells")
+            columns.append(np.array([cell.strip().encode() for cell in cells]))
+            continue
+        try:
+            columns.append(compact(np.fromiter(map(known.__getitem__, cells), float, len(cells))))
+        except ValueError:
+            row_index = next(i for i, cell in enumerate(cells) if cell not in known)
+            table = Table(names, [], np.array([line for line, _ in piece]))
+            raise table.error(
+                row_index, index, f"{cells[row_index][:40]!r} is not a number."
+            ) from None
+    return columns
+
+
+def _plain_columns(texts: list[str], separator: str, width: int) -> list[Array] | None:
+    """The quick way, for rows of nothing but ordinary numbers."""
+    if separator != ",":
+        texts = [text.replace(",", ".") for text in texts]
+    try:
+        block = np.loadtxt(texts, delimiter=separator.strip(" ") or None, comments=None, ndmin=2)
+    except ValueError:
+        return None
+    if block.shape[1] != width:
+        return None
+    with np.errstate(invalid="ignore"):
+        small = block.astype(np.int8)
+    exact, turned = (small == block).all(axis=0), np.ascontiguousarray(small.T)
+    return [turned[i] if exact[i] else compact(block[:, i].copy()) for i in range(width)]

@@ -1,0 +1,92 @@
+"""Actions: what a button, a form, an upload or a gesture on a figure does."""
+
+import secrets
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlencode
+
+from dash import set_props
+from pydantic import ValidationError
+
+from phasescope.errors import PhasescopeError
+from phasescope_ui.panels import Node
+from phasescope_ui.visit import Visit
+
+Fields = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    change: str = ""
+    """From `change` or `address`."""
+    dialog: tuple[str, Node] | None = None
+    """A title and content. Any other outcome closes the dialog that is open."""
+    notice: str = ""
+
+
+Action = Callable[[Visit, str, Fields], Awaitable[Outcome]]
+"""Takes the argument that its button was given, and the fields of the button's form."""
+
+_ACTIONS: dict[str, Action] = {}
+_VIEWING: set[str] = set()
+
+
+def action(act: Action) -> Action:
+    """Register an action that changes records. The API refuses it to the holder of a link."""
+    _ACTIONS[act.__name__] = act
+    return act
+
+
+def viewing(act: Action) -> Action:
+    """Register an action that changes only the view, and so is offered to every visitor."""
+    _VIEWING.add(act.__name__)
+    return action(act)
+
+
+def offered(visit: Visit, act: Action) -> bool:
+    return visit.member or act.__name__ in _VIEWING
+
+
+def change(**fields: object) -> str:
+    """Set some fields of the view. None or an empty string clears one."""
+    return urlencode({name: "" if value is None else value for name, value in fields.items()})
+
+
+def address(**fields: object) -> str:
+    """A whole view, relative to the present page."""
+    return "?" + change(**fields)
+
+
+async def perform(visit: Visit, name: str, arg: str, fields: Fields) -> None:
+    try:
+        outcome = await _ACTIONS[name](visit, arg, fields)
+    except ValidationError as error:
+        causes = (f"{' '.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+        return _notify("; ".join(causes).replace("_", " "), "red")
+    except PhasescopeError as error:
+        return _notify(str(error), "red")
+    if outcome.dialog:
+        title, content = outcome.dialog
+        set_props("dialog", {"opened": True, "title": title, "children": content})
+    elif name not in _VIEWING or "points" not in fields:
+        set_props("dialog", {"opened": False})
+    if name not in _VIEWING:
+        set_props("change", {"data": f"{outcome.change}&_revision={secrets.token_hex(4)}"})
+    elif outcome.change:
+        set_props("change", {"data": outcome.change})
+    if outcome.notice:
+        _notify(outcome.notice, "indigo")
+    return None
+
+
+def _notify(message: str, colour: str) -> None:
+    notice = {
+        "action": "show",
+        "id": secrets.token_hex(4),
+        "message": message,
+        "color": colour,
+        "autoClose": 15_000 if colour == "red" else 4_000,
+        "closeButtonProps": {"aria-label": "Dismiss"},
+    }
+    set_props("notices", {"sendNotifications": [notice]})

@@ -1,0 +1,208 @@
+"""A layer over θ: a heat map on true axes, a curve with error bars, or scattered points."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from phasescope.arrays import Array
+from phasescope.data import Layer
+from phasescope_ui.figures import style
+from phasescope_ui.figures.plane import Plane, borders
+from phasescope_ui.figures.style import AUTOMATIC, INK, Colours, Figure, Trace, axis, plain
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    """Points to outline."""
+
+    name: str
+    mask: Array
+    dash: str = "solid"
+
+
+_RINGS = {"solid": "circle-open", "dash": "square-open", "dot": "diamond-open"}
+
+
+def map_figure(
+    plane: Plane,
+    layer: Layer,
+    colours: Colours = AUTOMATIC,
+    marks: Sequence[Mark] = (),
+    point: int | None = None,
+    height: int | None = None,
+) -> Figure:
+    """Markers carry their point's index as `customdata`. `point` is crossed."""
+    xy = plane.xy(layer.values)
+    titles = [*(plane.labels or [""]), layer.title][:2]
+    layout: dict[str, Any] = {"xaxis": axis(titles[0]), "yaxis": axis(titles[1])}
+    if plane.kind == "grid":
+        traces = [_heat(plane, layer)]
+        for name, ticks in zip(("xaxis", "yaxis"), plane.ticks, strict=True):
+            layout[name]["range"] = borders(ticks)[[0, -1]]
+        traces += [line for mark in marks for line in _outline(plane, mark)]
+    else:
+        traces = [_dots(xy, plane.points, layer, titles, plane.kind == "curve")]
+        traces += _rings(xy, plane.points, marks)
+    if not plane.axes:
+        layout["xaxis"]["showticklabels"] = False
+    if plane.kind != "curve" or layer.scale == "category":
+        layout["coloraxis"] = _colour_axis(layer, colours)
+    elif colours.low is not None or colours.high is not None:
+        layout["yaxis"]["range"] = colours.limits(layer.values, False)
+    if layer.scale == "category" and plane.kind == "curve":
+        layout["yaxis"] |= {"dtick": 1}
+    elif layer.scale == "category":
+        layout["annotations"] = _numbers(plane, layer)
+    where = ", ".join(plane.describe_level(*cut) for cut in plane.cuts.items())
+    layout["title"] = {"text": plain(where), "font": {"size": 12}, "x": 0.98, "y": 0.99}
+    return _finish([*traces, _cursor(xy[plane.points == point])], height, layout)
+
+
+def latent_figure(
+    x: Layer, y: Layer, shade: Layer, marks: Sequence[Mark] = (), point: int | None = None
+) -> Figure:
+    """Every θ point at the values of two layers, in the colour of a third."""
+    xy, points = np.column_stack([x.values, y.values]), np.arange(len(x.values))
+    dots = _dots(xy, points, shade, [x.title, y.title], False)
+    layout = {
+        "xaxis": axis(x.title),
+        "yaxis": axis(y.title),
+        "coloraxis": _colour_axis(shade, AUTOMATIC),
+    }
+    traces = [dots, *_rings(xy, points, marks), _cursor(xy[points == point])]
+    return _finish(traces, 360, layout)
+
+
+def _finish(traces: list[Trace], height: int | None, layout: dict[str, Any]) -> Figure:
+    margin = {"l": 10, "r": 10, "t": 28, "b": 10}
+    legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemclick": False}
+    return style.figure(traces, height, margin=margin, showlegend=True, legend=legend, **layout)
+
+
+def _colour_axis(layer: Layer, colours: Colours) -> dict[str, Any]:
+    if layer.scale == "category":
+        numbers = range(1, int(np.nanmax(layer.values, initial=1)) + 1)
+        stops = [style.category(number) for number in numbers]
+        return style.steps_axis([str(number) for number in numbers], stops, 1, layer.title)
+    signed = layer.scale == "signed"
+    if layer.key == "change" and colours.low is None and colours.high is None:
+        # One first-order spike would hide every other ridge: cut it off, and colour by the root.
+        top = float(np.percentile(np.nan_to_num(layer.values), 98))
+        noise = 0 if layer.errors is None else 5 * np.median(np.nan_to_num(layer.errors))
+        return style.colour_axis(colours.stops(signed), (0, max(top, noise) or 1), layer.title, 2)
+    limits = colours.limits(layer.values, signed)
+    return style.colour_axis(colours.stops(signed), limits, layer.title)
+
+
+def _hover(titles: Sequence[str], value: str, errors: Array | None) -> str:
+    lines = [
+        f"{plain(title)} = %{{{field}:.4~g}}"
+        for title, field in zip(titles, ("x", "y", value), strict=False)
+    ]
+    return "<br>".join(lines) + ("" if errors is None else " ± %{text:.2~g}") + "<extra></extra>"
+
+
+def _heat(plane: Plane, layer: Layer) -> Trace:
+    errors = None if layer.errors is None else plane.raster(layer.errors).astype(np.float32)
+    return {
+        "type": "heatmap",
+        "name": plain(layer.title),
+        "x": plane.ticks[0],
+        "y": plane.ticks[1],
+        "z": plane.raster(layer.values).astype(np.float32),
+        "text": errors,
+        "coloraxis": "coloraxis",
+        "hoverongaps": False,
+        "hovertemplate": _hover([*plane.labels, layer.title], "z", errors),
+    }
+
+
+def _dots(xy: Array, points: Array, layer: Layer, titles: Sequence[str], curve: bool) -> Trace:
+    errors = None if layer.errors is None else layer.errors[points]
+    size = float(np.clip(230 / np.sqrt(len(points) or 1), 4, 8 if curve else 12))
+    shaded = {"color": layer.values[points], "coloraxis": "coloraxis"}
+    marker = {"color": style.ACCENT} if curve and layer.scale != "category" else shaded
+    return {
+        "type": "scatter",
+        "name": plain(layer.title),
+        "mode": "lines+markers" if curve else "markers",
+        "x": xy[:, 0],
+        "y": xy[:, 1],
+        "text": errors,
+        "customdata": points,
+        "error_y": style.error_bars(errors if curve else None, style.ACCENT),
+        "line": {"color": "#aab1e3", "width": 1.5},
+        "marker": marker | {"size": size, "line": {"color": style.MUTED, "width": 0.4}},
+        "unselected": {"marker": {"opacity": 1}},
+        "showlegend": False,
+        "hovertemplate": _hover(
+            titles if curve else [*titles, layer.title], "marker.color", errors
+        ),
+    }
+
+
+def _overlay(x: Any, y: Any, **trace: Any) -> Trace:
+    unfaded = {"unselected": {"marker": {"opacity": 1}}, "cliponaxis": False}
+    return {"type": "scatter", "x": x, "y": y, "hoverinfo": "skip", **unfaded, **trace}
+
+
+def _cursor(xy: Array) -> Trace:
+    """Present even with no point: Plotly lassoes only where there is a trace with markers."""
+    marker = {"symbol": "x", "size": 12, "color": INK, "line": {"color": "white", "width": 1.5}}
+    x, y = xy.T if len(xy) else ([None], [None])
+    return _overlay(x, y, mode="markers", marker=marker, showlegend=False)
+
+
+def _rings(xy: Array, points: Array, marks: Sequence[Mark]) -> list[Trace]:
+    return [
+        _overlay(
+            *xy[mark.mask[points]].T,
+            mode="markers",
+            name=plain(mark.name),
+            marker={"symbol": _RINGS[mark.dash], "size": 15, "color": INK, "line": {"width": 1.3}},
+        )
+        for mark in marks
+    ]
+
+
+def outline(plane: Plane, mask: Array) -> tuple[Array, Array]:
+    """x and y of the cell edges around `mask`, as straight runs with NaN between them."""
+    image = np.pad(plane.raster(mask, 0), 1) > 0
+    across, up = (borders(ticks) for ticks in plane.ticks)
+    x0, y0 = _runs(image[1:, 1:-1] != image[:-1, 1:-1], across, up)
+    y1, x1 = _runs((image[1:-1, 1:] != image[1:-1, :-1]).T, up, across)
+    return np.r_[x0, x1], np.r_[y0, y1]
+
+
+def _runs(edges: Array, along: Array, level: Array) -> tuple[Array, Array]:
+    line, end = np.nonzero(np.diff(np.pad(edges, [(0, 0), (1, 1)]), axis=1))
+    gaps = np.full((len(line) // 2, 1), np.nan)
+    first, second = (np.hstack([v.reshape(-1, 2), gaps]).ravel() for v in (along[end], level[line]))
+    return first, second
+
+
+def _outline(plane: Plane, mark: Mark) -> list[Trace]:
+    x, y = outline(plane, mark.mask)
+    dash = {"dash": "5px,3px", "dot": "2px,2px"}.get(mark.dash, "solid")
+    line = {"color": INK, "width": 2, "dash": dash}
+    # The white edge keeps the line visible on the darkest colours.
+    return [
+        _overlay(x, y, mode="lines", line={"color": "white", "width": 4.5}, showlegend=False),
+        _overlay(x, y, mode="lines", line=line, name=plain(mark.name)),
+    ]
+
+
+def _numbers(plane: Plane, layer: Layer) -> list[dict[str, Any]]:
+    """Each category's number on its most central point, so that colour is not the only cue."""
+    values, notes = layer.values[plane.points], []
+    for number in np.unique(values[np.isfinite(values)]):
+        places = plane.places[values == number]
+        spread = np.abs(places - np.median(places, axis=0)) / (
+            np.ptp(plane.places, axis=0) + 1e-300
+        )
+        x, y = places[spread.sum(axis=1).argmin()]
+        box = {"showarrow": False, "bgcolor": "rgba(255,255,255,0.85)", "borderpad": 2}
+        notes.append({"x": x, "y": y, "text": f"<b>{number:g}</b>", **box})
+    return notes

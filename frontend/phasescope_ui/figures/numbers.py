@@ -1,0 +1,43 @@
+"""The numbers behind any of our figures, read back from what it draws."""
+
+import html
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from phasescope_ui.figures.style import Figure, Trace
+
+
+def numbers(figure: Figure) -> pd.DataFrame:
+    """A row for each point drawn, under the axes' titles. Outlines are left out."""
+    layout = figure["layout"]
+    if "numbers" in layout.get("meta", {}):
+        return pd.DataFrame(layout["meta"]["numbers"])
+    titles = [_title(layout.get(f"{name}axis", {})) or name for name in "xy"]
+    titles.append(_title(layout.get("coloraxis", {}).get("colorbar", {})) or "value")
+    traces = [trace for trace in figure["data"] if trace.get("hoverinfo") != "skip"]
+    tables = [_table(trace, titles, layout["xaxis"].get("visible") is False) for trace in traces]
+    if len(tables) == 1:
+        return tables[0]
+    names = [html.unescape(trace.get("name", "")) for trace in traces]
+    return pd.concat(tables, keys=names, names=["series"]).reset_index(level=0)
+
+
+def _title(owner: dict[str, Any]) -> str:
+    return html.unescape(owner.get("title", {}).get("text", ""))
+
+
+def _table(trace: Trace, titles: list[str], on_lattice: bool) -> pd.DataFrame:
+    if trace["type"] == "heatmap":
+        values = np.array(trace["z"], float)
+        rows, columns = (np.arange(size) for size in values.shape)
+        x, y = np.meshgrid(trace.get("x", columns), trace.get("y", rows))
+    else:
+        x, y, values = trace["x"], trace["y"], trace.get("marker", {}).get("color")
+    errors = trace.get("error_y", {}).get("array", trace.get("text"))
+    named = [("site", trace.get("customdata") if on_lattice else None)]
+    named += [*zip(titles, (x, y, values), strict=True), ("standard error", errors)]
+    series = [pd.Series(np.ravel(cells), name=name) for name, cells in named if np.ndim(cells)]
+    table = pd.concat(series, axis=1)
+    return table[np.isfinite(values).ravel()] if trace["type"] == "heatmap" else table

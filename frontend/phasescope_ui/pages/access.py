@@ -1,0 +1,79 @@
+"""Who can get in: share links and members' keys."""
+
+import dash_mantine_components as dmc
+from dash import html
+
+from phasescope_server.schemas import Share
+from phasescope_ui import widgets as w
+from phasescope_ui.actions import Fields, Outcome, action
+from phasescope_ui.forms import Form
+from phasescope_ui.pages import records
+from phasescope_ui.panels import Node
+from phasescope_ui.visit import Visit
+
+
+def copy(text: str) -> Node:
+    return dmc.CopyButton("Copy", value=text, copiedChildren="Copied", variant="default", size="xs")
+
+
+async def links(visit: Visit) -> Node:
+    visit.watch()
+    rows = [await _link(visit, share) for share in await visit.api.shares()]
+    listing = w.table(["Link", "Data set", "Made", "Expires", "Raw shots", ""], rows)
+    empty = w.note("No link yet. Open a data set and press Share.")
+    about = w.note("Each link opens one view, read-only, for anyone who has it.")
+    return w.box(
+        "sheet stack", html.H1("Share links"), about, w.box("card", listing if rows else empty)
+    )
+
+
+async def _link(visit: Visit, share: Share) -> list[Node]:
+    revoke = w.button(visit, revoke_link, "Revoke", share.id)
+    return [
+        html.A(share.name or "Open", href=share.path, target="_blank"),
+        records.title(await visit.job(share.dataset)),
+        w.ago(share.created),
+        f"{share.expires:%d %b %Y}" if share.expires else "never",
+        "included" if share.shots else "private",
+        w.box("row end", copy(visit.origin + share.path), revoke),
+    ]
+
+
+@action
+async def revoke_link(visit: Visit, share: str, _: Fields) -> Outcome:
+    await visit.api.delete("shares", share)
+    return Outcome(notice="The link no longer opens.")
+
+
+async def members(visit: Visit) -> Node:
+    visit.watch()
+    rows = [
+        [
+            member.name,
+            w.ago(member.created),
+            w.box("row end", w.button(visit, revoke_key, "Revoke", member.id)),
+        ]
+        for member in await visit.api.members()
+    ]
+    form = Form(visit, add_member)
+    about = "Each member signs in with a personal key, and can see and change all data sets."
+    listing = w.table(["Member", "Added", ""], rows) if rows else w.note("Only you have a key.")
+    add = form("Add member", form.text("name", "Name"), kind="form inline")
+    return w.box(
+        "sheet narrow stack", html.H1("Members"), w.note(about), w.box("card stack", listing, add)
+    )
+
+
+@action
+async def add_member(visit: Visit, _: str, fields: Fields) -> Outcome:
+    member = await visit.api.add_member(fields["name"].strip())
+    key = dmc.TextInput(label="Key", value=member.key, readOnly=True, size="xs", className="grow")
+    about = w.note("Hand it over now: it is stored hashed and cannot be shown again.")
+    content = w.box("stack", w.box("form inline", key, copy(member.key)), about)
+    return Outcome(dialog=(f"The key of {member.name}", content))
+
+
+@action
+async def revoke_key(visit: Visit, member: str, _: Fields) -> Outcome:
+    await visit.api.delete("members", member)
+    return Outcome(notice="The key no longer works.")

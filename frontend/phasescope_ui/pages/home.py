@@ -1,0 +1,103 @@
+"""The home page: bring data, try an example, or go back to earlier work."""
+
+from dash import html
+
+from phasescope.systems.settings import SimulateSettings
+from phasescope_server import orders
+from phasescope_server.schemas import Job
+from phasescope_ui import widgets as w
+from phasescope_ui.actions import Fields, Outcome, action, address
+from phasescope_ui.forms import Form, parse
+from phasescope_ui.pages import records, upload
+from phasescope_ui.panels import Node, panel, slot
+from phasescope_ui.text import count
+from phasescope_ui.visit import Visit
+
+_PER_PAGE = 12
+_RUNS_SHOWN = 3
+
+
+async def home(visit: Visit) -> Node:
+    examples = [
+        w.box(
+            "example",
+            w.box(
+                "row",
+                w.button(visit, simulate, system.title, system.name, "subtle"),
+                w.button(visit, ask_options, "Options…", system.name, "subtle", className="quiet"),
+            ),
+            w.note(system.description),
+        )
+        for system in await visit.api.systems()
+    ]
+    start = w.box(
+        "stack",
+        html.H1("From snapshots to a phase diagram"),
+        w.note("See where in θ your system changes, and get a short formula for each region."),
+        upload.drop_zone(visit),
+        await slot(visit, datasets),
+    )
+    about = "Systems of the two papers, simulated on the spot."
+    return w.box(
+        "sheet home", start, w.box("card", w.section("Or try an example", *examples, about=about))
+    )
+
+
+@action
+async def ask_options(visit: Visit, system: str, _: Fields) -> Outcome:
+    found = next(known for known in await visit.api.systems() if known.name == system)
+    form = Form(visit, simulate, f"{system}/options")
+    fields = form.settings(SimulateSettings, ["size", "shots", "grid", "paper"])
+    return Outcome(dialog=(found.title, form("Simulate", w.note(found.description), fields)))
+
+
+@action
+async def simulate(visit: Visit, system: str, fields: Fields) -> Outcome:
+    order = orders.Simulate(
+        system=system.partition("/")[0], settings=parse(SimulateSettings, fields)
+    )
+    return Outcome(address(data=(await visit.api.submit(order)).id))
+
+
+@panel
+async def datasets(visit: Visit) -> Node:
+    skip = visit.index("skip", 2**31) or 0
+    found = await visit.api.datasets(_PER_PAGE + 1, skip)
+    visit.watch(*found)
+    if not found and not skip:
+        return w.section("Your data sets", about="None yet. Drop a file above, or try an example.")
+    cards = [await _card(visit, job) for job in found[:_PER_PAGE]]
+    return w.section("Your data sets", *cards, w.pager(skip, _PER_PAGE, len(found) > _PER_PAGE))
+
+
+async def _card(visit: Visit, data: Job) -> Node:
+    jobs = await visit.api.jobs(data.id, kind=["train", "look"], limit=_RUNS_SHOWN + 1)
+    visit.watch(*jobs)
+    summary = data.summary
+    size = [count(summary[f"{noun}s"], noun) for noun in ("point", "shot", "site") if summary]
+    over = f" over {', '.join(summary['theta'])}" if summary.get("theta") else ""
+    name = html.H3(html.A(records.title(data), href=address(data=data.id)))
+    labels = (
+        summary.get("simulated") and w.badge("simulated"),
+        data.state != "done" and records.state(data),
+    )
+    text = w.box(
+        "stack tight grow",
+        w.box("row", name, *labels, w.box("row end", *records.controls(visit, data))),
+        w.note(" · ".join([", ".join(size) + over, w.ago(data.created)]).strip(" ·")),
+        data.notes and html.P(data.notes, className="notes clamp"),
+        records.status(visit, data),
+        *[_run(job) for job in jobs if job.kind == "train"][:_RUNS_SHOWN],
+    )
+    look = next((job for job in reversed(jobs) if job.thumbnail), None)
+    return w.box("card dataset", records.thumbnail(look), text)
+
+
+def _run(run: Job) -> Node:
+    link = html.A(records.title(run), href=address(data=run.dataset, run=run.id))
+    scores = records.scores(run) if run.state == "done" else {}
+    summary = " · ".join(
+        [*(f"{name.lower()} {value}" for name, value in scores.items()), run.notes]
+    )
+    state = run.state != "done" and records.state(run)
+    return w.box("run", records.thumbnail(run), link, state, w.note(summary.strip(" ·"), "clamp"))

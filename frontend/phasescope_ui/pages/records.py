@@ -1,0 +1,136 @@
+"""Jobs as the pages show them: names, states, and renaming, cancelling and deleting."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from dash import html
+
+from phasescope.errors import PhasescopeError
+from phasescope_server import orders, schemas
+from phasescope_server.schemas import Job
+from phasescope_ui import widgets as w
+from phasescope_ui.actions import Fields, Outcome, action, address
+from phasescope_ui.figures.thumbs import image_thumb
+from phasescope_ui.forms import Form
+from phasescope_ui.panels import Node
+from phasescope_ui.text import count, measured
+from phasescope_ui.visit import Visit
+
+KINDS = {
+    **dict.fromkeys(("read", "simulate", "sample", "ungauge"), "Data set"),
+    **dict.fromkeys(("fit", "edit", "apply"), "Formula"),
+    "look": "First look",
+    "train": "Run",
+    "cards": "Regime cards",
+    "seeds": "Other seeds",
+    "check": "Model check",
+    "pca": "PCA",
+    "gauge": "Gauge",
+    "measure": "Pauli observables",
+    "bubbles": "Bubbles",
+}
+
+
+def title(job: Job) -> str:
+    return job.name or KINDS[job.kind]
+
+
+def next_name(stem: str, jobs: Sequence[Job]) -> str:
+    taken = (re.fullmatch(rf"{stem}(\d+)", job.name) for job in jobs)
+    return f"{stem}{max([len(jobs), *(int(name[1]) for name in taken if name)]) + 1}"
+
+
+async def start(visit: Visit, order: orders.Order) -> Job:
+    """Most jobs end within a moment. Waiting for that keeps the form open if one fails."""
+    job = await visit.api.wait((await visit.api.submit(order)).id, 1.5)
+    if job.error:
+        raise PhasescopeError(job.error.detail)
+    return job
+
+
+def state(job: Job) -> Node:
+    return w.badge(job.state, job.state)
+
+
+def status(visit: Visit, job: Job) -> Node:
+    """The progress of a job that has not ended, or why it gave no result."""
+    if job.ended is None:
+        return w.box(
+            "row grow", w.progress(job), w.button(visit, cancel, "Cancel", f"{job.id}{visit.panel}")
+        )
+    why = f"failed: {job.error.detail}" if job.error else "was cancelled."
+    again = w.button(visit, retry, "Retry", f"{job.id}{visit.panel}")
+    return job.state != "done" and w.box(
+        "row grow", w.note(f"{title(job)} {why}", "problem grow"), again
+    )
+
+
+def scores(run: Job) -> dict[str, str]:
+    summary = run.summary
+    return {
+        "Active latents": str(summary["active_latents"]),
+        "Regimes": str(summary["regimes"]),
+        "Held-out loss": measured(summary["heldout_loss"], summary.get("heldout_loss_err")),
+    }
+
+
+def thumbnail(job: Job | None) -> Node:
+    if job is None or not job.thumbnail:
+        return html.Div(className="thumb")
+    source = image_thumb(np.array(job.thumbnail, float), job.maps[0].scale)
+    return w.picture(source, f"Map of {job.maps[0].title}")
+
+
+def controls(visit: Visit, job: Job) -> list[Node]:
+    return [
+        w.button(visit, ask_labels, "Rename…", job.id, "subtle"),
+        w.button(visit, ask_delete, "Delete…", job.id, "subtle"),
+    ]
+
+
+# Two panels may offer to stop one job, and their buttons must differ: the panel follows the id.
+@action
+async def cancel(visit: Visit, job: str, _: Fields) -> Outcome:
+    await visit.api.act(job.partition("/")[0], "cancel")
+    return Outcome()
+
+
+@action
+async def retry(visit: Visit, job: str, _: Fields) -> Outcome:
+    await visit.api.act(job.partition("/")[0], "retry")
+    return Outcome()
+
+
+@action
+async def ask_labels(visit: Visit, job: str, _: Fields) -> Outcome:
+    found, form = await visit.job(job), Form(visit, relabel, job)
+    fields = form.text("name", "Name", found.name), form.lines("notes", "Notes", found.notes)
+    return Outcome(dialog=("Name and notes", form("Save", *fields)))
+
+
+@action
+async def relabel(visit: Visit, job: str, fields: Fields) -> Outcome:
+    await visit.api.label(job, schemas.Labels(name=fields["name"], notes=fields["notes"]))
+    return Outcome()
+
+
+@action
+async def ask_delete(visit: Visit, job: str, _: Fields) -> Outcome:
+    found, removal = await visit.job(job), await visit.api.removal(job)
+    lost = [f"{KINDS[kind]} × {number}" for kind, number in removal.jobs.items()]
+    lost += [count(removal.selections, "saved selection")] * bool(removal.selections)
+    lost += [count(removal.shares, "share link")] * bool(removal.shares)
+    content = w.box(
+        "form",
+        html.P(f"This cannot be undone. It frees {removal.bytes / 1e6:,.1f} MB and deletes:"),
+        html.Ul([html.Li(item) for item in lost]),
+        w.box("submit", w.button(visit, delete, "Delete for good", job, "danger")),
+    )
+    return Outcome(dialog=(f"Delete “{title(found)}”?", content))
+
+
+@action
+async def delete(visit: Visit, job: str, _: Fields) -> Outcome:
+    await visit.api.delete("jobs", job)
+    return Outcome(address() if job == visit.get("data") else "", notice="Deleted.")

@@ -1,0 +1,96 @@
+"""One self-contained HTML page on a run: its maps, its regimes and its methods."""
+
+import html
+from base64 import b64encode
+from collections.abc import Sequence
+from importlib.metadata import version
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
+from xml.etree import ElementTree
+
+import numpy as np
+import orjson
+from jinja2 import Environment
+from latex2mathml.converter import convert_to_element
+from markupsafe import Markup
+
+import phasescope
+from phasescope.tables import to_csv
+from phasescope.vae.run import Run
+from phasescope_ui import text
+from phasescope_ui.figures.charts import loss_figure, variance_figure
+from phasescope_ui.figures.maps import Mark, map_figure
+from phasescope_ui.figures.numbers import numbers
+from phasescope_ui.figures.plane import Plane
+from phasescope_ui.figures.sites import site_figure
+from phasescope_ui.figures.style import CONFIG, Figure
+
+if TYPE_CHECKING:
+    from phasescope.analysis.discovery import Card
+
+
+def report_for(run: Run, cards: Sequence["Card"]) -> str:
+    """The page needs no network: Plotly, the styles and every figure's numbers are inside it."""
+    data = run.data
+    plane = Plane.of(data.parameters, data.theta)
+
+    def card_figures(card: "Card") -> list[dict[str, Any]]:
+        mark = Mark(f"regime {card.regime}", run.regimes == card.regime)
+        where = map_figure(plane, run.layer("regime"), marks=[mark], height=230)
+        images = (card.mean_image | card.conditionals).items()
+        drawn = {name: site_figure(data.lattice, np.array(v, float), name) for name, v in images}
+        return [
+            _exhibit(name, figure) for name, figure in {"Where it lies": where, **drawn}.items()
+        ]
+
+    own = files(__package__)
+    environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    return environment.from_string(own.joinpath("report.html").read_text("utf-8")).render(
+        run=run,
+        data=data,
+        text=text,
+        extent=plane.describe(np.arange(data.points)),
+        sliced=bool(plane.cuts),
+        maps=[
+            _exhibit(layer.title, map_figure(plane, layer, height=310), layer.about)
+            for layer in run.layers
+        ],
+        table=_embedded(to_csv(run.maps())),
+        cards=[(card, card_figures(card)) for card in cards],
+        training=[
+            _exhibit("Each latent's log σ²", variance_figure(run.history), text.LOG_VARIANCE),
+            _exhibit("Training loss", loss_figure(run.history)),
+        ],
+        typeset=typeset,
+        versions={"Phasescope": phasescope.__version__}
+        | {name: version(name) for name in ("torch", "numpy", "scikit-learn")},
+        config=CONFIG,
+        style=own.joinpath("assets/style.css").read_text("utf-8"),
+        scripts=[
+            files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8"),
+            own.joinpath("assets/export.js").read_text("utf-8"),
+        ],
+    )
+
+
+def _exhibit(title: str, figure: Figure, about: str = "") -> dict[str, Any]:
+    encoded = orjson.dumps(figure, np.ndarray.tolist, orjson.OPT_SERIALIZE_NUMPY).decode()
+    csv = _embedded(to_csv(numbers(figure)))
+    return {"title": title, "about": about, "figure": encoded, "csv": csv}
+
+
+def _embedded(csv: str) -> str:
+    return f"data:text/csv;base64,{b64encode(csv.encode()).decode()}"
+
+
+def typeset(latex: str) -> Markup:
+    """MathML, which browsers draw by themselves, in pieces that wrap."""
+    pieces = []
+    for piece in text.latex_pieces(latex):
+        root = convert_to_element(f"{{}}{piece}")
+        # The converter leaves entities in its text, and its own writer escapes nothing.
+        for element in root.iter():
+            element.text = element.text and html.unescape(element.text)
+            element.attrib.pop("href", None)
+        pieces.append(ElementTree.tostring(root, "unicode", short_empty_elements=False))
+    return Markup(" ".join(pieces))

@@ -1,0 +1,139 @@
+"""One request: who asks, what they are looking at, and their way to the API.
+
+The view is the query string of the address. Its fields:
+
+    page            empty for the home page or the workspace; else see `pages.shell`
+    data, run       ids of the data set and the run
+    layer           `JOB:key` of the map, `JOB` for that job's first, or `all`
+    x, y, cutN      parameters along the axes, and the slice through parameter N
+    colours, low, high
+    sel             the selection, as `workspace.selection` writes it
+    point, formula  the θ point's index and the formula's id
+    tab, part       the details that are open
+
+Fields that start with `_` stay out of the address. `_revision` changes with every action.
+"""
+
+import math
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from phasescope.data import Lattice, Layer, Parameter
+from phasescope_server import schemas
+from phasescope_server.client import Client
+
+T = TypeVar("T")
+
+_KEPT = 64
+_cache: OrderedDict[Hashable, Any] = OrderedDict()
+
+
+class Sweep:
+    """Where a data set's points and sites lie, as arrays."""
+
+    def __init__(self, info: schemas.Dataset) -> None:
+        self.info = info
+        self.id = info.id
+        self.points = len(info.shots)
+        self.parameters = [Parameter(axis.name, axis.unit) for axis in info.parameters]
+        self.theta = np.array(info.theta, float).reshape(-1, self.points).T
+        self.lattice = Lattice(np.array(info.positions), tuple(info.shape) if info.shape else None)
+
+
+@dataclass
+class Visit:
+    api: Client
+    visitor: schemas.Visitor
+    view: Mapping[str, str]
+    origin: str = ""
+    """The scheme and host by which the browser reaches us."""
+    panel: str = ""
+    """The path of the panel that is being drawn."""
+    read: dict[str, str] = field(default_factory=dict)
+    """The fields of the view that it has looked at: it is redrawn when one of them changes."""
+    busy: bool = False
+    """Whether it has looked at a job that has not ended: it is then redrawn every moment."""
+    _asked: dict[Hashable, Any] = field(default_factory=dict)
+
+    @property
+    def member(self) -> bool:
+        """False for the holder of a share link, who can change nothing."""
+        return self.visitor.role != "link"
+
+    def url(self, path: str) -> str:
+        return f"{self.visitor.base}/api{path}"
+
+    def get(self, name: str) -> str:
+        return self.read.setdefault(name, self.view.get(name) or "")
+
+    def choice(self, name: str, options: Mapping[str, Any], default: str = "") -> str:
+        """A field's value if it is one of `options`, else the default or the first."""
+        return self.get(name) if self.get(name) in options else default or next(iter(options))
+
+    def number(self, name: str) -> float | None:
+        try:
+            value = float(self.get(name))
+        except ValueError:
+            return None
+        return value if math.isfinite(value) else None
+
+    def index(self, name: str, size: float = math.inf) -> int | None:
+        value = self.number(name)
+        return int(value) if value is not None and 0 <= value < size else None
+
+    def watch(self, *jobs: schemas.Job) -> None:
+        """Declare that the panel shows records, which actions and workers may change."""
+        self.get("_revision")
+        self.busy |= any(job.ended is None for job in jobs)
+
+    async def job(self, job: str) -> schemas.JobDetail:
+        found = await self._once(job, lambda: self.api.job(job))
+        self.watch(found)
+        return found
+
+    async def jobs(self, *kinds: str, run: str | None = None, limit: int = 50) -> list[schemas.Job]:
+        """Of the data set in view, the newest first."""
+        data = self.get("data")
+        query = (kinds, run, limit)
+        found = await self._once(query, lambda: self.api.jobs(data, run, kinds, limit=limit))
+        self.watch(*found)
+        return found
+
+    async def sweep(self, dataset: str = "") -> Sweep:
+        dataset = dataset or self.get("data")
+
+        async def fetch() -> Sweep:
+            return Sweep(await self.api.dataset(dataset))
+
+        return await self._kept(("sweep", dataset), fetch)
+
+    async def layer(self, job: str, key: str) -> Layer:
+        async def fetch() -> Layer:
+            found = await self.api.map(job, key)
+            values = np.array(found.values, float)
+            errors = None if found.errors is None else np.array(found.errors, float)
+            return Layer(found.key, found.title, found.about, values, errors, found.scale)
+
+        return await self._kept(("layer", job, key), fetch)
+
+    async def result(self, job: str) -> schemas.Result:
+        return await self._kept(("result", job), lambda: self.api.result(job))
+
+    async def _once(self, key: Hashable, fetch: Callable[[], Awaitable[T]]) -> T:
+        if key not in self._asked:
+            self._asked[key] = await fetch()
+        answer: T = self._asked[key]
+        return answer
+
+    async def _kept(self, key: Hashable, fetch: Callable[[], Awaitable[T]]) -> T:
+        """For what never changes. A link may see less than a member, so each has its own copy."""
+        key = (self.visitor.base, key)
+        answer: T = _cache.pop(key) if key in _cache else await fetch()
+        _cache[key] = answer
+        if len(_cache) > _KEPT:
+            _cache.popitem(last=False)
+        return answer

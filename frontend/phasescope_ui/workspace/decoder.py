@@ -1,0 +1,135 @@
+"""The decoder as an instrument: conditionals at any z, new shots, and a check of those."""
+
+import numpy as np
+from dash import html
+
+from phasescope_server import orders
+from phasescope_server.schemas import Job, Probe
+from phasescope_ui import widgets as w
+from phasescope_ui.actions import Fields, Outcome, action, address, change, viewing
+from phasescope_ui.figures.style import AUTOMATIC, Colours
+from phasescope_ui.forms import Form
+from phasescope_ui.pages.records import status, title
+from phasescope_ui.panels import Node, panel, slot
+from phasescope_ui.text import CONDITIONALS
+from phasescope_ui.visit import Visit
+from phasescope_ui.workspace import model, pictures, scene, selecting
+
+_SOURCES = {"all": "At every θ point", "selection": "At the selected points", "z": "At this z"}
+
+
+async def _position(visit: Visit, run: Job) -> dict[str, float]:
+    """Each active latent: where it was dragged, or else the clicked point's."""
+    point = await scene.point(visit)
+    # Clicking a point clears `z`, and with it what was dragged.
+    dragged = bool(visit.get("z"))
+    position = {}
+    for key in scene.latent_keys(run):
+        start = 0 if point is None else (await visit.layer(run.id, key)).values[point]
+        value = visit.number(key) if dragged else None
+        position[key] = round(float(start if value is None else value), 3)
+    return position
+
+
+async def instrument(visit: Visit) -> Node:
+    run = await scene.trained(visit)
+    if run is None:
+        return await model.untrained(visit, "The decoder belongs to a trained model.")
+    position, sliders = await _position(visit, run), []
+    for key, value in position.items():
+        bound = float(np.ceil(np.nanmax(np.abs((await visit.layer(run.id, key)).values)) + 0.5))
+        others = change(z=1, **{other: at for other, at in position.items() if other != key})
+        sliders.append(w.slider(f"{key} = {value:.2f}", key, value, -bound, bound, 0.05, others))
+    about = "Drag the latents, or click the map to start from a point."
+    return [
+        w.section("Conditional probabilities at any z", *sliders, about=about),
+        await slot(visit, probe, className="stack"),
+        w.box("row", w.button(visit, ask_sample, "Draw new shots…", run.id)),
+    ]
+
+
+@panel
+async def probe(visit: Visit) -> Node:
+    sweep, run = await visit.sweep(), await scene.trained(visit)
+    if run is None:
+        return None
+    channel = sweep.info.channels[0]
+    site = visit.index("fix", sweep.lattice.sites) if channel.coding else None
+    level = visit.index("level", len(channel.coding))
+    level = len(channel.coding) - 1 if level is None else level
+    z = list((await _position(visit, run)).values())
+    found = await visit.api.conditionals(
+        run.id, Probe(z=z, fix=None if site is None else (site, level))
+    )
+    fixing = channel.coding and w.note("Click a site to hold it fixed, which breaks a symmetry.")
+    if site is not None:
+        levels = {str(i): f"{number:g}" for i, number in enumerate(channel.coding)}
+        held = html.Span(f"Site {site} is held at"), w.switch("Level", "level", levels, str(level))
+        fixing = w.box("row", *held, w.go("Release", "link", fix=""))
+    drawn = pictures.pictures(sweep, found, fix_site, [] if site is None else [site])
+    return [drawn, fixing or None, w.note(CONDITIONALS)]
+
+
+@viewing
+async def fix_site(visit: Visit, _: str, event: Fields) -> Outcome:
+    site = pictures.clicked_site(await visit.sweep(), event)
+    return Outcome(change(fix="" if visit.index("fix") == site else site))
+
+
+@action
+async def ask_sample(visit: Visit, run: str, _: Fields) -> Outcome:
+    form = Form(visit, sample, run)
+    source = form.select("source", "Where", _SOURCES, "all", "The shots become a new data set.")
+    numbers = w.box(
+        "fields", form.text("shots", "Shots per point", 200), form.text("seed", "Seed", 0)
+    )
+    return Outcome(dialog=("Draw shots from the decoder", form("Draw", source, numbers)))
+
+
+@action
+async def sample(visit: Visit, run: str, fields: Fields) -> Outcome:
+    job = await visit.job(run)
+    source = fields["source"]
+    order = orders.Sample(
+        dataset=job.dataset,
+        run=run,
+        name=f"Shots drawn from {title(job)}"[:200],
+        points=(await scene.selection(visit)).inside if source == "selection" else None,
+        z=list((await _position(visit, job)).values()) if source == "z" else None,
+        shots=fields["shots"],
+        seed=fields["seed"],
+    )
+    return Outcome(address(data=(await visit.api.submit(order)).id))
+
+
+async def check(visit: Visit) -> Node:
+    run = await scene.trained(visit)
+    if run is None:
+        return await model.untrained(visit, "The check draws shots from a trained model.")
+    about = w.note("A model that has learned the state gives shots with the data's observables.")
+    job = await scene.newest(visit, "check", run=run.id)
+    if job is None:
+        return [
+            w.box("empty", about, w.button(visit, start_check, "Check the model", run.id, "filled"))
+        ]
+    if job.state != "done":
+        return [about, status(visit, job)]
+    pairs = {a.key: (a, b) for a, b in zip(job.maps[::2], job.maps[1::2], strict=True)}
+    chosen = visit.choice("observable", pairs)
+    layers = [await visit.layer(job.id, info.key) for info in pairs[chosen]]
+    both = np.concatenate([layer.values for layer in layers])
+    colours = Colours("", *AUTOMATIC.limits(both, layers[0].scale == "signed"))
+    graphs = [
+        w.graph(
+            await scene.draw(visit, layer, colours, 250), layer.title, layer.key, selecting.on_map
+        )
+        for layer in layers
+    ]
+    names = {key: pair[0].title for key, pair in pairs.items()}
+    return [about, w.select("Observable", "observable", names, chosen), w.box("gallery", *graphs)]
+
+
+@action
+async def start_check(visit: Visit, run: str, _: Fields) -> Outcome:
+    await visit.api.submit(orders.Check(dataset=visit.get("data"), run=run))
+    return Outcome()

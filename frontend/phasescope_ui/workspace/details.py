@@ -1,0 +1,83 @@
+"""The right of the workspace: tabs of details, and the first of them, on the data set itself."""
+
+from collections.abc import Mapping
+
+from dash import html
+
+from phasescope.errors import PhasescopeError
+from phasescope_server import schemas
+from phasescope_ui import widgets as w
+from phasescope_ui.pages import records, upload
+from phasescope_ui.panels import Node, Panel, panel
+from phasescope_ui.visit import Visit
+from phasescope_ui.workspace import decoder, formula, model, point, preview, regimes, scene, tools
+
+Parts = Mapping[str, tuple[str, Panel]]
+
+
+async def data(visit: Visit) -> Node:
+    sweep, job = await visit.sweep(), await visit.job(visit.get("data"))
+    add = visit.member and w.upload(visit, "Add files", "/uploads", upload.read_upload, sweep.id)
+    share = visit.visitor.share
+    raw = (not share or share.shots) and w.download(
+        visit, "Download", f"/datasets/{sweep.id}/data.npz"
+    )
+    notes = [w.note(text) for text in sweep.info.notes]
+    return [
+        job.notes and html.P(job.notes, className="notes"),
+        preview.facts(sweep),
+        notes and html.Details([html.Summary("How it was read or made"), *notes]),
+        w.uploading(w.box("row", add, raw, *records.controls(visit, job))),
+        *await preview.images(visit, sweep),
+    ]
+
+
+def _tabs(visit: Visit, info: schemas.Dataset) -> dict[str, tuple[str, Parts]]:
+    search: Parts = {"search": ("New search", formula.search)} if visit.member else {}
+    return {
+        "data": ("Data", {"": ("", data)}),
+        "regimes": ("Regimes", {"": ("", regimes.cards)}),
+        "point": (
+            "Point",
+            {
+                "sites": ("Sites", point.sites),
+                "region": ("Selection's mean", point.region),
+                "structure": ("S(q)", point.structure),
+            },
+        ),
+        "formula": ("Formula", {"result": ("Result", formula.result), **search}),
+        "model": (
+            "Model",
+            {
+                "training": ("Training", model.training),
+                "space": ("Latent space", model.latent_space),
+                "decoder": ("Decoder", decoder.instrument),
+                "check": ("Check", decoder.check),
+            },
+        ),
+        "tools": ("Tools", tools.parts(info)),
+    }
+
+
+@panel
+async def details(visit: Visit) -> Node:
+    tabs = _tabs(visit, (await visit.sweep()).info)
+    tab = visit.get("tab")
+    if tab not in tabs:
+        run = await scene.run(visit)
+        tab = "data" if run is None else "regimes" if run.state == "done" else "model"
+    parts = tabs[tab][1]
+    part = visit.choice("part", parts)
+    try:
+        content = await parts[part][1](visit)
+    except PhasescopeError as error:
+        content = [w.note(str(error), "problem")]
+    names = {key: name for key, (name, _) in parts.items()}
+    switch = len(parts) > 1 and w.switch("Part", "part", names, part, tab=tab)
+    return [
+        w.switch(
+            "Details", "tab", {key: name for key, (name, _) in tabs.items()}, tab, "tabs", part=""
+        ),
+        # With its own id, each part starts scrolled to the top.
+        w.box("scroll stack", switch, *content, tabIndex=0, id=f"details-{tab}-{part}"),
+    ]

@@ -1,0 +1,105 @@
+"""Training a model, watching it learn, and its latent space."""
+
+from dash import html
+
+from phasescope.vae.settings import TrainSettings
+from phasescope_server import orders
+from phasescope_ui import text
+from phasescope_ui import widgets as w
+from phasescope_ui.actions import Fields, Outcome, action, address, change
+from phasescope_ui.figures.charts import loss_figure, variance_figure
+from phasescope_ui.figures.maps import latent_figure
+from phasescope_ui.forms import Form, parse
+from phasescope_ui.pages import records
+from phasescope_ui.panels import Node
+from phasescope_ui.visit import Visit
+from phasescope_ui.workspace import scene, selecting
+
+_PRESETS = {"default": "Phasescope's: fast, nothing to tune", "paper": "As in the paper"}
+
+
+async def untrained(visit: Visit, why: str) -> list[Node]:
+    """What stands in for details that need a finished run."""
+    run = await scene.run(visit)
+    waiting = run and run.ended is None and w.note("It is being trained.")
+    start = waiting or w.button(visit, train, "Train a model", look="filled")
+    return [w.box("empty", w.note(why), start)]
+
+
+@action
+async def ask_training(visit: Visit, _: str, __: Fields) -> Outcome:
+    form = Form(visit, train, "settings")
+    about = "The paper's networks keep one latent vector per shot, and train far more slowly."
+    preset = form.select("preset", "Model", _PRESETS, "default", about)
+    rest = form.settings(TrainSettings, ["seed", "latents"], without=["preset"])
+    return Outcome(dialog=("Train a model", form("Start training", preset, rest)))
+
+
+@action
+async def train(visit: Visit, _: str, fields: Fields) -> Outcome:
+    settings = parse(TrainSettings, fields)
+    plan = await visit.api.plan(orders.Train(dataset=visit.get("data"), settings=settings))
+    if plan.warning is None:
+        return await start_training(visit, settings.model_dump_json(), {})
+    anyway = w.button(visit, start_training, "Train anyway", settings.model_dump_json(), "filled")
+    return Outcome(
+        dialog=("This will take long", w.box("form", html.P(plan.warning), w.box("submit", anyway)))
+    )
+
+
+@action
+async def start_training(visit: Visit, settings: str, _: Fields) -> Outcome:
+    chosen = TrainSettings.model_validate_json(settings)
+    name = records.next_name("Run ", await visit.jobs("train"))
+    job = await visit.api.submit(
+        orders.Train(dataset=visit.get("data"), name=name, settings=chosen)
+    )
+    return Outcome(change(run=job.id, layer="", low="", high="", tab="", part="", z=""))
+
+
+async def training(visit: Visit) -> Node:
+    run = await scene.run(visit)
+    if run is None:
+        return await untrained(visit, "No model has been trained on this data set.")
+    heading = w.box("row", html.H2(records.title(run), className="grow"), records.state(run))
+    if run.state == "done":
+        facts = (await visit.result(run.id)).facts
+        history, settings = facts["history"], facts["settings"]
+        rows = {name.replace("_", " "): text.setting(value) for name, value in settings.items()}
+        compare = html.A("Compare", href=address(page="compare", run=run.id), className="button")
+        summary = [
+            run.notes and html.P(run.notes, className="notes"),
+            w.facts(records.scores(run)),
+            w.note(f"The held-out loss is {text.HELDOUT_LOSS}"),
+            w.box("row", visit.member and compare, *records.controls(visit, run)),
+            html.Details([html.Summary("Settings"), w.facts(rows)]),
+        ]
+    else:
+        history = (await visit.api.live(run.id)).history if run.state == "running" else {}
+        failure = run.error and w.note(run.error.detail, "problem")
+        summary = [failure, run.ended and w.box("row", *records.controls(visit, run))]
+    curves = history.get("step") and [
+        w.graph(variance_figure(history), "Each latent's log σ²"),
+        w.note(text.LOG_VARIANCE),
+        w.graph(loss_figure(history), "Training loss"),
+    ]
+    return [heading, *summary, *(curves or [])]
+
+
+async def latent_space(visit: Visit) -> Node:
+    run = await scene.trained(visit)
+    if run is None:
+        return await untrained(visit, "The latent space belongs to a trained model.")
+    if not (latents := scene.latent_keys(run)):
+        return [w.box("empty", html.P(text.NO_STRUCTURE))]
+    titles = {info.key: info.title for info in run.maps}
+    x = visit.choice("across", titles, latents[0])
+    y = visit.choice("up", titles, [*latents, "change"][1])
+    layers = [await visit.layer(run.id, key) for key in (x, y, "regime")]
+    marks, point = await scene.marks(visit), await scene.point(visit)
+    figure = scene.armed(visit, latent_figure(layers[0], layers[1], layers[2], marks, point))
+    return [
+        w.box("fields", w.select("Across", "across", titles, x), w.select("Up", "up", titles, y)),
+        w.graph(figure, "Latent space", selecting.LATENT_SPACE, selecting.on_map),
+        w.note("Each dot is a θ point. Lassos and clicks show here and on the map alike."),
+    ]

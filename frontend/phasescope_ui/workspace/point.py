@@ -1,0 +1,82 @@
+"""Details of one θ point or of a selection: conditionals, means, shots, the structure factor."""
+
+import numpy as np
+from dash import html
+
+from phasescope.data import sweep as geometry
+from phasescope.errors import PhasescopeError
+from phasescope_server.schemas import Probe
+from phasescope_ui import widgets as w
+from phasescope_ui.actions import Fields, Outcome, change, viewing
+from phasescope_ui.figures.charts import structure_figure
+from phasescope_ui.forms import Form
+from phasescope_ui.panels import Node
+from phasescope_ui.text import CONDITIONALS, count
+from phasescope_ui.visit import Visit
+from phasescope_ui.workspace import pictures, scene
+
+
+async def _heading(visit: Visit, point: int | None) -> Node:
+    find = (await visit.sweep()).points > 1 and w.button(
+        visit, ask_point, "Go to θ…", look="subtle"
+    )
+    if point is None:
+        return w.box("empty", w.note("Click a point on the map to look into it."), find)
+    where = (await scene.plane(visit)).describe(np.array([point])) or "The only point"
+    shots = count((await visit.sweep()).info.shots[point], "shot")
+    return w.box("row", html.H2(where, className="grow"), w.badge(shots), find)
+
+
+async def _averages(visit: Visit, points: list[int]) -> list[Node]:
+    sweep, run = await visit.sweep(), await scene.trained(visit)
+    found = await visit.api.means(sweep.id, points)
+    if run:
+        found = [*await visit.api.conditionals(run.id, Probe(points=points)), *found]
+    about = CONDITIONALS if run else "Train a model to see its conditional probabilities here."
+    return [pictures.pictures(sweep, found), w.note(about)]
+
+
+async def sites(visit: Visit) -> Node:
+    point = await scene.point(visit)
+    if point is None:
+        return [await _heading(visit, point)]
+    shots = await pictures.shots(visit, await visit.sweep(), point)
+    return [await _heading(visit, point), *await _averages(visit, [point]), shots]
+
+
+async def region(visit: Visit) -> Node:
+    inside = (await scene.selection(visit)).inside
+    if not inside:
+        return [w.box("empty", w.note("Lasso a region on the map to average over it."))]
+    where = (await scene.plane(visit)).describe(np.array(inside))
+    return [html.H2(f"{count(len(inside), 'point')}: {where}"), *await _averages(visit, inside)]
+
+
+async def structure(visit: Visit) -> Node:
+    point = await scene.point(visit)
+    if point is None:
+        return [await _heading(visit, point)]
+    found = await visit.api.structure_factor(visit.get("data"), point)
+    arrays = (np.array(part, float) for part in (found.qx, found.qy, found.values, found.errors))
+    about = "The Fourier transform of the correlations between sites. A peak is order at that q."
+    graph = w.graph(structure_figure(*arrays), "Structure factor")
+    return [await _heading(visit, point), graph, w.note(about)]
+
+
+@viewing
+async def ask_point(visit: Visit, _: str, __: Fields) -> Outcome:
+    sweep, form = await visit.sweep(), Form(visit, go_to_point)
+    theta = sweep.theta[await scene.point(visit) or 0]
+    fields = [form.text(str(i), p.label, f"{theta[i]:.6g}") for i, p in enumerate(sweep.parameters)]
+    return Outcome(dialog=("Go to the nearest point", form("Go", w.box("fields", *fields))))
+
+
+@viewing
+async def go_to_point(visit: Visit, _: str, fields: Fields) -> Outcome:
+    theta = (await visit.sweep()).theta
+    try:
+        wanted = [float(fields[str(i)]) for i in range(theta.shape[1])]
+    except ValueError:
+        raise PhasescopeError("Give a number for each parameter.") from None
+    unit = geometry.scaled(np.vstack([theta, wanted]))
+    return Outcome(change(point=np.linalg.norm(unit[:-1] - unit[-1], axis=1).argmin(), z=""))

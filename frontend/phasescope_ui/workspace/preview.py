@@ -1,0 +1,58 @@
+"""What a data set holds: shown before it is confirmed, and in the workspace afterwards."""
+
+from dash import html
+
+from phasescope.data import sweep as geometry
+from phasescope_server.schemas import ChannelInfo
+from phasescope_ui import widgets as w
+from phasescope_ui.figures.plane import span
+from phasescope_ui.panels import Node
+from phasescope_ui.text import count
+from phasescope_ui.visit import Sweep, Visit
+from phasescope_ui.workspace import pictures
+
+
+def facts(sweep: Sweep) -> Node:
+    info = sweep.info
+    axes = [
+        html.Div(f"{span(parameter, values[0], values[-1])} ({count(len(values), 'value')})")
+        for parameter, values in zip(sweep.parameters, geometry.axes(sweep.theta), strict=True)
+    ]
+    fewest, most = min(info.shots), max(info.shots)
+    each = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    shape = " × ".join(map(str, info.shape or ()))
+    form = "at given positions" if not shape else shape if "×" in shape else "a chain"
+    ends = "periodic" if info.periodic else "open"
+    return w.facts(
+        {
+            "Parameters θ": axes or "none",
+            "Points": f"{sweep.points:,}" + ("" if info.grid else ", scattered"),
+            "Shots kept": f"{sum(info.shots):,} ({each} per point)",
+            "Shots dropped": [html.Div(f"{n:,}: {why}") for why, n in info.dropped.items()]
+            or "none",
+            "Lattice": f"{count(sweep.lattice.sites, 'site')}, {form}, {ends}",
+            "Measured": [html.Div(_channel(channel)) for channel in info.channels],
+        }
+    )
+
+
+def _channel(channel: ChannelInfo) -> str:
+    kinds = {"real": "real values", "angle": "angles in radians", "pauli": "Pauli outcomes ±1"}
+    coding = "levels " + ", ".join(f"{level:g}" for level in channel.coding)
+    return f"{channel.name}: {kinds.get(channel.kind, coding)}"
+
+
+async def images(visit: Visit, sweep: Sweep) -> list[Node]:
+    middle = sweep.points // 2
+    where = ", ".join(
+        span(p, v, v) for p, v in zip(sweep.parameters, sweep.theta[middle], strict=True)
+    )
+    return [
+        w.section(
+            "Mean over all points", pictures.pictures(sweep, await visit.api.means(sweep.id))
+        ),
+        w.section(
+            f"A few shots at {where}" if where else "A few shots",
+            await pictures.shots(visit, sweep, middle),
+        ),
+    ]

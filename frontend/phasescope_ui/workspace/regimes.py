@@ -1,0 +1,103 @@
+"""A card for each suggested regime, and whether their boundaries are to be trusted."""
+
+import numpy as np
+from dash import html
+
+from phasescope.data import Layer
+from phasescope_server import orders
+from phasescope_server.schemas import Job
+from phasescope_ui import widgets as w
+from phasescope_ui.actions import Fields, Outcome, action, change, viewing
+from phasescope_ui.figures.plane import Plane
+from phasescope_ui.figures.thumbs import map_thumb, site_thumb
+from phasescope_ui.pages.records import status
+from phasescope_ui.panels import Node
+from phasescope_ui.text import NO_STRUCTURE, count
+from phasescope_ui.visit import Visit
+from phasescope_ui.workspace import model, scene
+from phasescope_ui.workspace.selecting import select
+from phasescope_ui.workspace.selection import Selection
+
+
+async def cards(visit: Visit) -> Node:
+    run = await scene.trained(visit)
+    if run is None:
+        return await model.untrained(visit, "Regimes are suggested by a trained model.")
+    if not scene.latent_keys(run):
+        return [w.box("empty", html.H2("No structure found"), html.P(NO_STRUCTURE))]
+    job = await scene.newest(visit, "cards", run=run.id)
+    # The job for the cards is started a moment after the run has ended.
+    visit.busy |= job is None and visit.member
+    if job is None or job.state != "done":
+        return [w.section("Describing each regime", job and status(visit, job))]
+    found, plane = await _cards(visit, job.id), await scene.plane(visit)
+    about = "Suggested groups of points whose latents are alike. Judge each by its evidence."
+    drawn = [await _card(visit, job.id, plane, card) for card in found]
+    return [w.section(count(len(found), "regime"), about=about), *drawn, *await _trust(visit, run)]
+
+
+async def _cards(visit: Visit, job: str) -> list[Fields]:
+    """Each is an `analysis.discovery.Card` as JSON."""
+    return list((await visit.result(job)).facts["cards"])
+
+
+async def _card(visit: Visit, job: str, plane: Plane, card: Fields) -> Node:
+    sweep = await visit.sweep()
+    values = np.zeros(sweep.points)
+    values[card["points"]] = card["regime"]
+    thumbs = {"Where": map_thumb(plane, Layer("", "", "", values, scale="category"))}
+    for name, image in (card["mean_image"] | card["conditionals"]).items():
+        thumbs[name] = site_thumb(sweep.lattice, np.array(image, float))
+    tiles = [
+        w.box("tile", w.picture(source, ""), html.Span(name)) for name, source in thumbs.items()
+    ]
+    pick = w.button(visit, select_regime, "Select", f"{job}:{card['regime']}", "subtle")
+    found = card["formula"]
+    return w.box(
+        "card stack",
+        w.box("row", html.H3(card["title"], className="grow"), pick),
+        w.note(card["where"]),
+        w.box("tiles", *tiles),
+        found and found["latex"] and w.math(found["latex"]),
+        found and w.note(found["verdict"]),
+        *(w.note(text, "finding") for text in card["notes"]),
+        found
+        and found["latex"]
+        and html.Details([html.Summary("Symbols"), w.note(found["coding"])]),
+        card["boundaries"]
+        and html.Ul([html.Li(boundary["text"]) for boundary in card["boundaries"]]),
+    )
+
+
+@viewing
+async def select_regime(visit: Visit, name: str, _: Fields) -> Outcome:
+    job, _, regime = name.partition(":")
+    points = next(
+        card["points"] for card in await _cards(visit, job) if str(card["regime"]) == regime
+    )
+    return select(visit, Selection.of((await visit.sweep()).points, points))
+
+
+async def _trust(visit: Visit, run: Job) -> list[Node]:
+    job = await scene.newest(visit, "seeds", run=run.id)
+    found: list[Node] = [job and status(visit, job)]
+    if job and job.state == "done":
+        boundaries = (await visit.result(job.id)).facts["boundaries"]
+        found = [html.Ul([html.Li(boundary["text"]) for boundary in boundaries])]
+    retrain = job is None and w.button(visit, reseed, "Retrain on other seeds", run.id)
+    persist = "A boundary that other seeds find again lies in the data, and not in one training."
+    return [
+        (job or retrain)
+        and w.section("Which boundaries persist?", *found, w.box("row", retrain), about=persist),
+        w.section(
+            "Where to measure next",
+            w.box("row", w.download(visit, "Suggested points (CSV)", f"/runs/{run.id}/next.csv")),
+            about="Points near boundaries and where the errors are largest.",
+        ),
+    ]
+
+
+@action
+async def reseed(visit: Visit, run: str, _: Fields) -> Outcome:
+    job = await visit.api.submit(orders.Seeds(dataset=visit.get("data"), run=run))
+    return Outcome(change(layer=job.id, low="", high=""))

@@ -1,0 +1,89 @@
+"""Sending a view to a colleague, and exporting results."""
+
+import dash_mantine_components as dmc
+from dash import html
+
+from phasescope_server import schemas
+from phasescope_ui import widgets as w
+from phasescope_ui.actions import Fields, Outcome, action, change, viewing
+from phasescope_ui.forms import Form
+from phasescope_ui.pages import access, records
+from phasescope_ui.visit import Visit
+from phasescope_ui.workspace import scene
+
+_EXPIRY = {
+    "never": "Never",
+    "1": "After a day",
+    "7": "After a week",
+    "30": "After 30 days",
+    "365": "After a year",
+}
+_SHOTS = {"no": "Keep them private", "yes": "Include them"}
+
+
+@action
+async def ask_share(visit: Visit, _: str, __: Fields) -> Outcome:
+    form = Form(visit, share)
+    about = (
+        "Anyone with the link can explore this view, with no key: the first look, this run and its "
+        "regimes, and this formula. They can change nothing and open nothing else."
+    )
+    fields = w.box(
+        "fields",
+        form.select("shots", "Raw shots", _SHOTS, "no"),
+        form.select("days", "Expires", _EXPIRY, "never"),
+    )
+    name = form.text("name", "Label", about="To tell your links apart, such as who it is for.")
+    return Outcome(dialog=("Share this view", form("Create link", w.note(about), fields, name)))
+
+
+@action
+async def share(visit: Visit, _: str, fields: Fields) -> Outcome:
+    run, shown = await scene.run(visit), await scene.shown(visit)
+    wanted = visit.get("formula") or visit.get("tab") == "formula"
+    formula = await scene.formula(visit) if wanted else None
+    jobs = [run, formula, shown and shown.job, await scene.newest(visit, "look")]
+    for kind in ("cards", "seeds", "check") if run else ():
+        jobs.append(await scene.newest(visit, kind, run=run.id if run else None))
+    if visit.get("tab") == "tools":
+        jobs.append(
+            await scene.newest(
+                visit, visit.choice("part", dict.fromkeys(("pca", "gauge", "measure", "bubbles")))
+            )
+        )
+    saved = await visit.api.selections(visit.get("data")) if visit.get("saved") else []
+    view = {name: value for name, value in visit.view.items() if value and name[0] != "_"}
+    new = schemas.NewShare(
+        dataset=visit.get("data"),
+        jobs=list({job.id for job in jobs if job}),
+        selections=[selection.id for selection in saved],
+        name=fields["name"],
+        view=change(**view),
+        shots=fields["shots"] == "yes",
+        days=None if fields["days"] == "never" else fields["days"],
+    )
+    link = visit.origin + (await visit.api.share(new)).path
+    address = dmc.TextInput(label="Link", value=link, readOnly=True, size="xs", className="grow")
+    where = ["Revoke it at any time under ", html.A("Links", href="?page=links"), "."]
+    content = w.box("stack", w.box("form inline", address, access.copy(link)), w.note(where))
+    return Outcome(dialog=("Your link is ready", content))
+
+
+@viewing
+async def ask_export(visit: Visit, _: str, __: Fields) -> Outcome:
+    run, shown = await scene.trained(visit), await scene.shown(visit)
+    files = {}
+    if run:
+        files["Report"] = (
+            f"/runs/{run.id}/report.html",
+            "One HTML page with the maps, the regimes and the methods. It opens with no network.",
+        )
+    for job in filter(None, [run, shown and shown.job, await scene.newest(visit, "look")]):
+        if job.state == "done":
+            files[f"Maps of {records.title(job)}"] = (
+                f"/jobs/{job.id}/maps.csv",
+                "A CSV with one row per θ point, with errors.",
+            )
+    rows = [[w.download(visit, name, path), about] for name, (path, about) in files.items()]
+    figures = w.note("Each figure has its own SVG, PNG and CSV buttons.")
+    return Outcome(dialog=("Export", w.box("stack", w.table(["File", "Content"], rows), figures)))

@@ -1,0 +1,104 @@
+"""Analyses that need no model: PCA, hidden gauges, Pauli observables and bubbles."""
+
+from dataclasses import dataclass
+
+from dash import html
+
+from phasescope_server import orders, schemas
+from phasescope_ui import widgets as w
+from phasescope_ui.actions import Fields, Outcome, action, address, change
+from phasescope_ui.forms import Form, parse
+from phasescope_ui.pages import records
+from phasescope_ui.panels import Node, Panel
+from phasescope_ui.visit import Visit
+from phasescope_ui.workspace import pictures, scene
+
+_ONLY_FOR = {"part": "angle", "basis": "pauli"}
+
+
+@dataclass(frozen=True)
+class Tool:
+    label: str
+    order: type[orders.Pca | orders.FindGauge | orders.Measure | orders.Bubbles]
+    verb: str
+    about: str
+    channels: tuple[str, ...]
+    """The kinds of measurement that it can take."""
+    fields: tuple[str, ...] = ()
+
+    async def draw(self, visit: Visit) -> Node:
+        kind, sweep = self.order.model_fields["kind"].default, await visit.sweep()
+        job = await scene.newest(visit, kind)
+        measured = sweep.info.channels[0].kind
+        names = [name for name in self.fields if _ONLY_FOR.get(name, measured) == measured]
+        form = Form(visit, analyse, kind)
+        fields = form.settings(self.order, names, without=self.order.model_fields)
+        content = [w.note(self.about), form(self.verb, fields, look="default" if job else "filled")]
+        if job is None or job.state != "done":
+            return [*content, job and records.status(visit, job)]
+        found = await visit.result(job.id)
+        verdict = "verdict" in found.facts and html.P(found.facts["verdict"], className="finding")
+        gauge = kind == "gauge" and w.box(
+            "row",
+            w.button(visit, remove_gauge, "Remove the gauge", job.id, "filled"),
+            w.download(visit, "Gauge (CSV)", f"/jobs/{job.id}/gauge.csv"),
+        )
+        return [*content, verdict, gauge, *pictures.result(sweep, found)]
+
+
+_TOOLS = {
+    "pca": Tool(
+        "PCA",
+        orders.Pca,
+        "Run PCA",
+        "Principal components are the patterns along which the shots vary most.",
+        ("levels", "real", "angle", "pauli"),
+        ("components", "part"),
+    ),
+    "gauge": Tool(
+        "Gauge",
+        orders.FindGauge,
+        "Look for a gauge",
+        "A gauge is a fixed flip or rotation of each site that hides a plain ferromagnet.",
+        ("levels", "angle"),
+    ),
+    "measure": Tool(
+        "Pauli",
+        orders.Measure,
+        "Measure",
+        "Map a sum of Pauli strings, such as -1.5*Z0 X1 Z2 + X3, or a pattern such as ZXZ "
+        "averaged over positions. Blank points have too few shots that match: not measurable.",
+        ("pauli",),
+        ("observable", "method"),
+    ),
+    "bubbles": Tool(
+        "Bubbles",
+        orders.Bubbles,
+        "Count bubbles",
+        "A bubble is a run of aligned spins. Their sizes at the selected points, or else at the "
+        "clicked one, are fitted with a power law and an exponential.",
+        ("levels", "pauli"),
+        ("basis",),
+    ),
+}
+
+
+def parts(info: schemas.Dataset) -> dict[str, tuple[str, Panel]]:
+    kind = info.channels[0].kind
+    return {key: (tool.label, tool.draw) for key, tool in _TOOLS.items() if kind in tool.channels}
+
+
+@action
+async def analyse(visit: Visit, kind: str, fields: Fields) -> Outcome:
+    points = (await scene.selection(visit)).inside or [await scene.point(visit) or 0]
+    given = {**fields, "dataset": visit.get("data"), "points": points}
+    job = await records.start(visit, parse(_TOOLS[kind].order, given))
+    return Outcome(change(layer=job.id, low="", high=""))
+
+
+@action
+async def remove_gauge(visit: Visit, gauge: str, _: Fields) -> Outcome:
+    data = await visit.job(visit.get("data"))
+    name = f"{records.title(data)[:180]}, gauge removed"
+    job = await records.start(visit, orders.RemoveGauge(dataset=data.id, gauge=gauge, name=name))
+    return Outcome(address(data=job.id))

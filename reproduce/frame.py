@@ -14,6 +14,7 @@ from PIL import Image
 
 import phasescope as ps
 from phasescope.data import Dataset, Layer
+from phasescope.data.layer import read_layers, record_layers
 from phasescope.folders import read_record, whole_folder, write_record
 from phasescope.systems import Simulation, simulation
 
@@ -37,15 +38,15 @@ def simulated(system: str, **fields: Any) -> Simulation:
     folder = cached(system, fields)
     if not folder.exists():
         result = simulation(system, **fields)
-        layers = [layer.to_record(str(index)) for index, layer in enumerate(result.layers)]
-        arrays = {name: array for _, held in layers for name, array in held.items()}
+        layers, arrays = record_layers(result.layers)
         arrays |= {} if result.gauge is None else {"gauge": result.gauge}
         with whole_folder(folder) as scratch:
             result.data.store(scratch / "data")
-            write_record(scratch, {"layers": [facts for facts, _ in layers]}, arrays)
+            write_record(scratch, {"layers": layers}, arrays)
     facts, arrays = read_record(folder)
-    stored = (Layer.from_record(str(i), about, arrays) for i, about in enumerate(facts["layers"]))
-    return Simulation(Dataset.open(folder / "data"), tuple(stored), arrays.get("gauge"))
+    return Simulation(
+        Dataset.open(folder / "data"), read_layers(facts["layers"], arrays), arrays.get("gauge")
+    )
 
 
 def trained(data: Dataset, **fields: Any) -> "Run":

@@ -18,6 +18,7 @@ READ = {
     "ignore": "Columns (names, or numbers from 1) or arrays to leave out.",
     "theta": "θ of equal blocks of shots: delta=0,0.5,1 or, for a grid, a=0:1:11;b=1,2.",
     "files": "Read only the files that match this pattern, such as *_samples.csv.",
+    "hyphens": "Whether the hyphen in names such as h-1.5 is a minus or a separator.",
     "names": "New names of the parameters, in order.",
     "units": "Units of the parameters, in order.",
     "name": "The name of the data set.",

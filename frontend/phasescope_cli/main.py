@@ -5,10 +5,12 @@ import sys
 import typer
 
 from phasescope.errors import PhasescopeError
-from phasescope_cli import admin
+from phasescope_cli import admin, decoder, look
+from phasescope_cli.analyze import analyze
 from phasescope_cli.inspect import inspect
 from phasescope_cli.serve import serve, worker
 from phasescope_cli.simulate import simulate
+from phasescope_cli.upload import upload
 
 app = typer.Typer(
     help="Phase diagrams and order parameters from the snapshots of a quantum simulator.",
@@ -19,7 +21,13 @@ app = typer.Typer(
 )
 app.command()(serve)
 app.command()(inspect)
+app.command()(analyze)
+for command in (look.look, look.pca, look.gauge, look.measure):
+    app.command()(command)
+for command in (decoder.probe, decoder.sample, decoder.check):
+    app.command()(command)
 app.command()(simulate)
+app.command()(upload)
 app.command()(worker)
 app.add_typer(admin.keys, name="keys")
 app.command()(admin.backup)

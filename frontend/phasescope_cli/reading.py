@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,7 +11,8 @@ import typer
 from phasescope.option_help import READ
 
 if TYPE_CHECKING:
-    from phasescope.readers import Reading, ReadOptions
+    from phasescope.readers import ReadOptions
+    from phasescope.readers.records import Choice
 
 _SWITCHES = {"periodic": "--periodic/--open", "transpose": "--transpose/--no-transpose"}
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
@@ -52,18 +53,18 @@ def reads_data(command: Callable[..., None]) -> Callable[..., None]:
         from phasescope.readers import read
 
         reading = read(*source)
-        tell(reading)
+        tell(reading.choices, reading.data.notes, reading.data.dropped)
         command(reading.data, **arguments)
 
     return takes_files(wrapper)
 
 
-def tell(reading: "Reading") -> None:
+def tell(choices: "Iterable[Choice]", notes: Iterable[str], dropped: Mapping[str, int]) -> None:
     """Say what was chosen and which flag changes it, and what was skipped and dropped."""
     from phasescope.readers.records import flag
 
     lines = []
-    for choice in reading.choices:
+    for choice in choices:
         others = choice.alternatives[1:5]
         if choice.option in _SWITCHES:
             on, off = _SWITCHES[choice.option].split("/")
@@ -72,8 +73,8 @@ def tell(reading: "Reading") -> None:
             chosen = f"{flag(choice.option)} {choice.value}"
             change = f"{flag(choice.option)} {' or '.join(others) or '…'}"
         lines.append(f"Chose {chosen}. {choice.reason} To change it: {change}")
-    lines += [note for note in reading.data.notes if note.startswith("Skipped")]
-    lines += [f"Dropped {n:,} shots: {why}." for why, n in reading.data.dropped.items()]
+    lines += [note for note in notes if note.startswith("Skipped")]
+    lines += [f"Dropped {n:,} shots: {why}." for why, n in dropped.items()]
     for line in lines:
         typer.echo(printable(line), err=True)
 

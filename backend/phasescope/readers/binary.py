@@ -5,7 +5,6 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,6 +13,8 @@ import numpy as np
 from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
+from phasescope.readers.files import natural
+from phasescope.readers.labels import pattern
 from phasescope.readers.layouts import from_arrays
 from phasescope.readers.records import Log, NotShots, Record, naming
 
@@ -23,6 +24,23 @@ PICKLE = (
     "    data = np.load(FILE, allow_pickle=True)  # add .item() for a dict in an .npy\n"
     '    np.savez("shots.npz", **{k: np.array(list(v), float) for k, v in data.items()})'
 )
+
+
+def records(arrays: dict[str, Array], log: Log, ordered: bool = True) -> list[Record]:
+    """One record, or one for each array if they are named like `delta=0.5` and `delta=1.0`."""
+    keys = sorted((key for key, array in arrays.items() if _is_matrix(key, array)), key=natural)
+    if len(keys) < 2 or len({pattern(key) for key in keys}) > 1 or log.options.channels:
+        return [from_arrays(arrays, log, ordered)]
+    found = []
+    for index, key in enumerate(keys):
+        own = {
+            name: array.ravel()[index] if array.size == len(keys) else array
+            for name, array in arrays.items()
+            if name not in keys
+        }
+        with naming(key):
+            found.append(from_arrays({"snapshots": arrays[key], **own}, log, ordered).within(key))
+    return found
 
 
 def read_array(file: IO[bytes], size: int) -> Array:
@@ -48,7 +66,7 @@ def npz(path: Path, log: Log) -> Iterator[Record]:
             if (name := member.filename[:-4]) not in (log.options.ignore or ()):
                 with archive.open(member) as file:
                     arrays[name] = read_array(file, member.file_size)
-    yield from_arrays(arrays, log)
+    yield from records(arrays, log)
 
 
 def npy(path: Path) -> Array:
@@ -80,7 +98,7 @@ def hdf5(path: Path, log: Log) -> Iterator[Record]:
         for node in nodes:
             if node.nbytes > 2**24 and not node.id.get_storage_size():
                 raise PhasescopeError(f"{node.name} was created, but never written.")
-        holders = [g for g, held in groups.items() if any(map(_is_matrix, held.values()))]
+        holders = [g for g, held in groups.items() if any(map(_is_matrix, held, held.values()))]
         if not holders:
             raise NotShots("No array in it has the shape (…, shots, sites).")
         shared = {
@@ -98,17 +116,16 @@ def hdf5(path: Path, log: Log) -> Iterator[Record]:
                     arrays |= {k: v for k, v in attributes if k not in members and _is_numeric(v)}
             part = name if len(holders) > 1 else ""
             with naming(part):
-                record = from_arrays(arrays, log, ordered=False)
-            yield replace(record, source=part)
+                found = records(arrays, log, ordered=False)
+            yield from (record.within(part) for record in found)
 
 
 def _is_numeric(array: Array) -> bool:
     return array.dtype.kind in "biuf"
 
 
-def _is_matrix(node: Any) -> bool:
-    name = node.name.lower()
-    return node.ndim > 1 and node.size > max(node.shape) and not name.endswith("positions")
+def _is_matrix(name: str, array: Any) -> bool:
+    return bool(array.ndim > 1 and array.size > max(array.shape) and name.lower() != "positions")
 
 
 def matlab(path: Path, log: Log) -> Iterator[Record]:
@@ -123,7 +140,7 @@ def matlab(path: Path, log: Log) -> Iterator[Record]:
             pending += [(field, np.asarray(array[field].item())) for field in array.dtype.names]
         elif _is_numeric(array):
             arrays[name] = array
-    yield from_arrays(arrays, log, ordered=False)
+    yield from records(arrays, log, ordered=False)
 
 
 def _inflated_size(path: Path) -> int:

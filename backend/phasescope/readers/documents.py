@@ -112,7 +112,7 @@ def _children(items: Iterable[tuple[str, Any]], log: Log, basis: str) -> Iterato
             for record in found:
                 # Keys such as "delta=0.5" give θ, as the names of folders do.
                 part = key if re.search(r"\d", key) and not lettered else ""
-                yield replace(record, source="/".join(filter(None, [part, record.source])))
+                yield record.within(part)
 
 
 def _is_rows(items: list[Any]) -> bool:

@@ -1,6 +1,7 @@
 """Files, folders and zips, as one list of named files."""
 
 import fnmatch
+import itertools
 import os
 import re
 import shutil
@@ -23,22 +24,32 @@ class File:
     """Arrays in files of their own that belong with this one."""
 
 
-def gather(paths: Sequence[Path], scratch: Path, log: Log) -> tuple[Path, list[File]]:
-    """The common folder and every file in natural order, with zips unpacked into `scratch`."""
+def listed(paths: Sequence[Path]) -> tuple[Path, list[File]]:
+    """The folder that the paths share, and the files in them that are not hidden."""
     if not paths:
         raise PhasescopeError("No files were given.")
     for path in paths:
         if not path.is_file() and not path.is_dir():
             raise PhasescopeError(f"{path}: There is no such file or folder.")
-    paths = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100
-    root = Path(os.path.commonpath([p if p.is_dir() else p.parent for p in paths]))
+    # Resolving links would lose the names that give θ.
+    paths = [Path(os.path.normpath(path.absolute())) for path in paths]
+    root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
+    inner = itertools.islice(itertools.chain(*map(_walk, paths)), limits.FILES + 1)
+    files = [File(path.relative_to(root).as_posix(), path) for path in dict.fromkeys(inner)]
+    limits.check(len(files), limits.FILES, "files or more")
+    return root, files
+
+
+def gather(paths: Sequence[Path], scratch: Path, log: Log) -> tuple[Path, list[File]]:
+    """The common folder and the chosen files in natural order, with zips unpacked in `scratch`."""
+    root, outer = listed(paths)
     found: dict[str, File] = {}
     room = limits.UNPACKED_BYTES
-    for path in (inner for given in paths for inner in _walk(given)):
-        files = [File(path.relative_to(root).as_posix(), path)]
-        if path.suffix.lower() == ".zip":
-            with naming(files[0].name):
-                files = _unpack(files[0], scratch / str(len(found)), room)
+    for number, packed in enumerate(outer):
+        files = [packed]
+        if packed.path.suffix.lower() == ".zip":
+            with naming(packed.name):
+                files = _unpack(packed, scratch / str(number), room)
             room -= sum(file.path.stat().st_size for file in files)
         found |= {file.name: file for file in files}
         limits.check(len(found), limits.FILES, "files")
@@ -48,7 +59,7 @@ def gather(paths: Sequence[Path], scratch: Path, log: Log) -> tuple[Path, list[F
         raise Question(f"No file matches {pattern!r}.", "files")
     if not chosen:
         raise PhasescopeError(f"{paths[0].name}: There are no files in it.")
-    return root, sorted(chosen, key=lambda file: _natural(file.name))
+    return root, sorted(chosen, key=lambda file: natural(file.name))
 
 
 def stem(name: str) -> str:
@@ -60,7 +71,7 @@ def _matches(name: str, pattern: str) -> bool:
     return fnmatch.fnmatch(name, pattern) or fnmatch.fnmatch(PurePosixPath(name).name, pattern)
 
 
-def _natural(name: str) -> list[str | float]:
+def natural(name: str) -> list[str | float]:
     """Sorts run_2 before run_10."""
     parts = re.split(r"((?<==)-\d+(?:\.\d+)?|\d+(?:\.\d+)?)", name, flags=re.ASCII)
     return [float(part) if index % 2 else part for index, part in enumerate(parts)]

@@ -39,7 +39,10 @@ def read_file(file: File, log: Log) -> list[Item]:
         raise damaged(error) from error
     if not items:
         raise NotShots("It holds no shots.")
-    return [replace(i, source="/".join(filter(None, [file.name, i.source]))) for i in items]
+    return [
+        i.within(file.name) if isinstance(i, Record) else replace(i, source=file.name)
+        for i in items
+    ]
 
 
 def _items(file: File, log: Log) -> Iterable[Item]:
@@ -78,17 +81,21 @@ def _sheets(file: File, log: Log) -> Iterable[Item]:
 
 
 def _table(table: Table, stem: str, log: Log) -> Item:
+    if log.files and BASES_NAME.search(stem) and set("".join(table.sample(0))) <= set("0123.e+"):
+        block = np.stack([table.numbers(column) for column in range(len(table.columns))], axis=1)
+        if twin := _twin(block, stem, log):
+            return twin
     by_name = bool(log.files and _SIDE_NAME.fullmatch(stem))
-    return tables.side_table(table, log, by_name) or _twin(tables.from_table(table, log), stem, log)
+    return tables.side_table(table, log, by_name) or tables.from_table(table, log)
 
 
-def _twin(record: Record, stem: str, log: Log) -> Record:
+def _twin(numbers: Array, stem: str, log: Log) -> Record | None:
     """Numbers in a file named for bases, among other files, are bases."""
     named = BASES_NAME.search(stem)
-    if not (named and log.files) or record.bases is not None or np.nanmax(record.matrix) < 2:
-        return record
+    if not (named and log.files and numbers.ndim == 2 and np.isin((2, 3), numbers).any()):
+        return None
     name = "recipes" if named[0].lower().startswith("recipe") else "bases"
-    return Record({}, bases=basis_indices(record.matrix, name, log))
+    return Record({}, bases=basis_indices(numbers, name, log))
 
 
 def _lone_array(file: File, log: Log) -> Item:
@@ -98,7 +105,8 @@ def _lone_array(file: File, log: Log) -> Item:
     beside = {PurePosixPath(other.name).stem: binary.npy(other.path) for other in file.beside}
     if beside:
         return from_arrays({stem: array, **beside}, log, ordered=False)
-    return _twin(_from_array(array, "angles" if "angle" in stem else "snapshots", log), stem, log)
+    name = "angles" if "angle" in stem else "snapshots"
+    return _twin(array, stem, log) or _from_array(array, name, log)
 
 
 def _from_array(array: Array, name: str, log: Log) -> Record:
@@ -107,6 +115,11 @@ def _from_array(array: Array, name: str, log: Log) -> Record:
         return tables.from_table(frames.from_columns(columns), log)
     if array.dtype.kind in "SU" and array.ndim == 1:
         return tables.from_table(frames.from_columns({"bits": array}), log)
+    stacked = array.ndim == 3 and len(array) == 2 and array.dtype.kind in "iuf" and array.size
+    if stacked and log.options.theta is None and array[0].max() <= 1 < array[1].max() == 2:
+        reason = "Two arrays of bits and of 0, 1 and 2 are how PennyLane returns a shadow."
+        if log.choose("channels", "bits", [name], reason) == "bits":
+            return from_arrays({"bits": array[0], "recipes": array[1]}, log)
     return from_arrays({name: array}, log)
 
 
@@ -119,7 +132,7 @@ def read_object(source: Any, log: Log) -> list[Record]:
             np.ndim(v) > 1 for v in source.values() if hasattr(v, "shape")
         ):
             # Copies, since a data set must not change when the caller's arrays do.
-            return [from_arrays({str(k): np.array(v) for k, v in source.items()}, log)]
+            return binary.records({str(k): np.array(v) for k, v in source.items()}, log)
         if isinstance(source, Mapping):
             return documents.from_document(dict(source), log)
         if isinstance(source, list) and isinstance(source[0], Mapping):

@@ -33,7 +33,7 @@ def counted(shots: Any, log: Log, basis: str = "", width: int | None = None) -> 
             raise PhasescopeError(f"The basis {basis} does not fit {values.shape[1]} sites.")
         bases = np.broadcast_to(letters[:, ::-1] if right else letters, values.shape)
     counts = np.array(list(shots.values()), float) if isinstance(shots, dict) else None
-    return Record({"snapshots": values}, counts=counts, bases=bases)
+    return Record({"snapshots": values}, counts=counts, bases=bases, reversed=right)
 
 
 def qiskit(result: Mapping[str, Any], log: Log) -> Iterator[Record]:

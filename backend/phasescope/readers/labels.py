@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from phasescope.readers.files import stem
+from phasescope.readers.records import Log
 
 NUMBER = r"[-+−]?(?:\d+(?:[.,p]\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
 _UNIT = r"[nuµμm]?s|[nuµμm]m|[kMG]?Hz|[nuµμm]K|K|m?G|m?V|m?W|m?eV|rad|deg"
@@ -52,7 +53,7 @@ def _label(match: re.Match[str], kind: Literal["stated", "loose"]) -> Label:
     return Label(name, value, match["unit"] or "", kind, bool(match["dash"]))
 
 
-def path_labels(sources: Sequence[str]) -> list[list[Label]]:
+def path_labels(sources: Sequence[str], log: Log | None = None) -> list[list[Label]]:
     """The labels of each path, where the paths together settle what one leaves open."""
     found = [labels(stem(source)) for source in sources]
     alike: dict[str, list[Label]] = {}
@@ -61,6 +62,11 @@ def path_labels(sources: Sequence[str]) -> list[list[Label]]:
     signed = {name for name, same in alike.items() if not all(label.dashed for label in same)}
     vague = {name for name in alike if re.fullmatch(rf"({_FILLER}|theta)(_\d+)?", name, re.I)}
     counters = {n for n in vague if all(x.value.is_integer() and not x.unit for x in alike[n])}
+    for name in alike.keys() - signed - counters:
+        if log is not None and len({label.value for label in alike[name]}) > 1:
+            question = f"In names such as {sources[0]}, is the hyphen a minus sign?"
+            minus = log.ask("hyphens", ["minus", "separator"], question) == "minus"
+            signed |= {name} if minus else set()
 
     def settled(label: Label) -> Label:
         value = -label.value if label.dashed and label.name in signed else label.value
@@ -71,6 +77,11 @@ def path_labels(sources: Sequence[str]) -> list[list[Label]]:
         return Label(name, value, label.unit, "counter" if counts else label.kind, label.dashed)
 
     return [[settled(label) for label in own] for own in found]
+
+
+def pattern(name: str) -> str:
+    """What the names of one series have in common."""
+    return re.sub(rf"(?:(?<=[_=])m)?{NUMBER}", "#", name).casefold()
 
 
 def split_unit(header: str) -> tuple[str, str]:

@@ -32,6 +32,7 @@ class ReadOptions(Typed):
     ignore: Several[Name] | None = None
     theta: Annotated[str, Field(max_length=10**6)] | None = None
     files: Name | None = None
+    hyphens: Literal["minus", "separator"] | None = None
     names: Several[Name] | None = None
     units: Several[Name] | None = None
     name: Name | None = None

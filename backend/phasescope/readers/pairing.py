@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
+from phasescope.data.channel import PAULIS
 from phasescope.errors import PhasescopeError
 from phasescope.readers.formats import Item
 from phasescope.readers.labels import NUMBER, path_labels
@@ -20,6 +21,8 @@ def pair(items: Sequence[Item], log: Log) -> list[Record]:
     twins = [item for item in items if isinstance(item, Record) and not item.channels]
     if twins:
         records = [_with_bases(record, twins, len(records) == 1) for record in records]
+    elif len(records) > 1:
+        records = _with_named_bases(records)
     for table in (item for item in items if isinstance(item, Settings)):
         records = _with_settings(records, table, log)
     return records
@@ -45,14 +48,31 @@ def _with_bases(record: Record, twins: Sequence[Record], alone: bool) -> Record:
 
     ranked = sorted(twins, key=likeness, reverse=True)
     twin, tied = ranked[0], len(ranked) > 1 and likeness(ranked[0]) == likeness(ranked[1])
-    if tied or not (likeness(twin)[0] or alone or len(twins) == 1):
+    if tied or not (likeness(twin)[0] or alone or not re.search(r"\d", twin.source)):
         raise PhasescopeError(f"{record.source}: No one file of bases has a name that matches it.")
     if twin.sites != record.sites or twin.rows not in (1, record.rows):
         raise PhasescopeError(
             f"{twin.source}: It has {twin.rows:,} rows of {twin.sites} bases, but "
             f"{record.source} has {record.rows:,} shots of {record.sites} sites."
         )
-    return replace(record, bases=np.broadcast_to(twin.matrix, record.matrix.shape))
+    bases = twin.matrix[:, ::-1] if record.reversed else twin.matrix
+    return replace(record, bases=np.broadcast_to(bases, record.matrix.shape))
+
+
+def _with_named_bases(records: list[Record]) -> list[Record]:
+    """One file for each string of bases, such as `counts_XXZ.json`, or for X, Y and Z."""
+    words = [re.findall(r"(?<![^\W_])[XYZxyz]+(?![^\W_]|=|_-?\d)", r.source) for r in records]
+    found = [
+        next((word.upper() for word in own[::-1] if len(word) in (1, record.sites)), "")
+        for own, record in zip(words, records, strict=True)
+    ]
+    if not all(found) or len(set(found)) < 2 or any(r.bases is not None for r in records):
+        return records
+    indices = [np.array([PAULIS.index(letter) for letter in word], np.int8) for word in found]
+    return [
+        replace(r, bases=np.broadcast_to(index[:: -1 if r.reversed else 1], r.matrix.shape))
+        for r, index in zip(records, indices, strict=True)
+    ]
 
 
 def _with_settings(records: list[Record], table: Settings, log: Log) -> list[Record]:

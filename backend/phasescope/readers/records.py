@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -35,6 +35,8 @@ class Record:
     counts: Array | None = None
     bases: Array | None = None
     """(rows, sites) index into `PAULIS`."""
+    reversed: bool = False
+    """Whether the file had site 0 on the right, as its bases in another file then do."""
     shape: tuple[int, ...] | None = None
     positions: Array | None = None
     metadata: Mapping[str, float] = field(default_factory=dict)
@@ -67,6 +69,10 @@ class Record:
         """(blocks,) rows in each block of one θ."""
         count = len(next(iter(self.theta.values()), [0]))
         return np.full(count, self.rows // max(count, 1)) if self.sizes is None else self.sizes
+
+    def within(self, part: str) -> Self:
+        """With the name of the file, group or key that holds it put before its source."""
+        return replace(self, source="/".join(filter(None, [part, self.source])))
 
     def place(self, row: int) -> str:
         return f"shot {row + 1}" if self.lines is None else f"row {self.lines[row]}"

@@ -11,7 +11,7 @@ from phasescope.progress import Progress, Update
 from phasescope.readers import pairing
 from phasescope.readers.files import File
 from phasescope.readers.formats import BASES_NAME, BINARY, Item, read_file
-from phasescope.readers.labels import NUMBER
+from phasescope.readers.labels import NUMBER, pattern
 from phasescope.readers.layouts import SHOTS
 from phasescope.readers.records import Log, NotShots, Record, naming
 from phasescope.readers.values import is_discrete
@@ -55,7 +55,7 @@ def read_all(files: Sequence[File], log: Log, progress: Progress) -> list[Record
     # Correlators and other results that lie beside shots are real numbers.
     best = max(weights, key=lambda kind: weights[kind] * (100 if kind[0] and kind[1] > 1 else 1))
     winners = [a.file for a in attempts if any(kinds.get(id(r)) == best for r in a.shots)]
-    patterns, suffixes = set(map(_pattern, winners)), set(map(_suffix, winners))
+    patterns, suffixes = {pattern(file.name) for file in winners}, set(map(_suffix, winners))
     smallest = min(file.path.stat().st_size for file in winners)
     names = {file.name for file in winners}
     items: list[Item] = []
@@ -69,7 +69,7 @@ def read_all(files: Sequence[File], log: Log, progress: Progress) -> list[Record
         alike = _suffix(file) in suffixes and 2 * file.path.stat().st_size >= smallest
         if tried.error is not None:
             needed = _suffix(file) in BINARY or alike or BASES_NAME.search(file.name)
-            if _pattern(file) in patterns or (needed and not isinstance(tried.error, NotShots)):
+            if pattern(file.name) in patterns or (needed and not isinstance(tried.error, NotShots)):
                 with naming(file.name):
                     raise tried.error
             log.skip(
@@ -77,7 +77,7 @@ def read_all(files: Sequence[File], log: Log, progress: Progress) -> list[Record
                 str(tried.error).split("\n")[0].removesuffix(" If you trust it, convert it:"),
             )
         elif other and not (
-            _pattern(file) in patterns
+            pattern(file.name) in patterns
             or (kinds[id(other[0])][0] == best[0] and (alike or kinds[id(other[0])][1] > 3))
         ):
             what = f"{other[0].rows:,} rows of {other[0].sites:,} values"
@@ -105,10 +105,6 @@ def _nothing(attempts: Sequence[_Attempt]) -> list[Record]:
 
 def _suffix(file: File) -> str:
     return PurePosixPath(file.name).suffix.lower()
-
-
-def _pattern(file: File) -> str:
-    return re.sub(NUMBER, "#", file.name).casefold()
 
 
 def _spellings(files: Sequence[File]) -> set[str]:

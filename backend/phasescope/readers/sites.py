@@ -122,7 +122,10 @@ def run_of_sites(table: Table, numbers: Mapping[int, Array], log: Log) -> list[i
     sample = np.concatenate([numbers[column][:2000] for column in inner], dtype=float)
     alphabet = np.unique(sample[sample == sample])
     levels = len(alphabet) <= limits.LEVELS and np.all(alphabet % 0.5 == 0)
-    alphabet = np.array([0, 1]) if levels and set(alphabet) <= {0, 1} else alphabet
+    if set(alphabet) <= {-1, 1} and any(-1 in numbers[column][:2000] for column in bits[1:]):
+        alphabet = np.array([-1, 1])
+    elif set(alphabet) <= {0, 1}:
+        alphabet = np.array([0, 1])
 
     def is_site(column: int) -> bool:
         values = numbers[column]

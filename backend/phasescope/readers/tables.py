@@ -48,8 +48,8 @@ def side_table(table: Table, log: Log, by_name: bool) -> Settings | None:
 def from_table(table: Table, log: Log) -> Record:
     options = log.options
     table = _upright(table, log)
-    ignored, asked = _find(table, options.ignore), _find(table, options.parameters)
-    counted = _find(table, options.counts and [options.counts])
+    ignored, asked = find_columns(table, options.ignore), find_columns(table, options.parameters)
+    counted = find_columns(table, options.counts and [options.counts])
     if options.counts not in (None, "none") and not counted:
         raise Question(f"There is no column {options.counts!r}.", "counts", table.names[:9])
     free = [c for c in range(len(table.columns)) if c not in {*ignored, *asked, *counted}]
@@ -69,11 +69,11 @@ def from_table(table: Table, log: Log) -> Record:
         width = next(iter(stated), None) if bases is None else bases.shape[1]
         values, right = strings.outcomes(table.columns[string], log, _blame(table, string), width)
         bases = bases[:, ::-1] if right and bases is not None and len(parts) == 1 else bases
-        record = Record({"snapshots": values}, bases=bases)
+        record = Record({"snapshots": values}, bases=bases, reversed=right)
     elif numbers:
         record = _site_columns(table, numbers, bases, log)
     elif bases is not None:
-        return Record({}, bases=bases[:, ::-1] if options.bit_order == "right" else bases)
+        return Record({}, bases=bases)
     else:
         raise NotShots("It has no columns of sites and none of bit strings.")
     if record.bases is not None and record.bases.shape != record.matrix.shape:
@@ -109,7 +109,7 @@ def _mostly(sample: Sequence[str], kind: str) -> bool:
     return 2 * kinds.count(kind) > len(kinds)
 
 
-def _find(table: Table, wanted: Iterable[str] | None) -> list[int]:
+def find_columns(table: Table, wanted: Iterable[str] | None) -> list[int]:
     """The columns with these names, in any case, or else with these numbers from 1."""
     if not wanted:
         return []

@@ -1,6 +1,7 @@
 """Delimited text as a Table, read in pieces so that memory follows the values, not the text."""
 
 import csv
+import io
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -26,20 +27,22 @@ _BLANK = ' \t\r\n,;|"\x1a\u00a0\ufeff'
 Line = tuple[int, str]
 
 
-def open_text(path: Path) -> TextIO:
-    with path.open("rb") as file:
-        # The start must not end within a character.
-        start = file.read(2**16).rstrip(bytes(range(128, 256)))
+def open_text(source: Path | bytes) -> TextIO:
+    file = io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
+    # The start must not end within a character.
+    start = file.read(2**16).rstrip(bytes(range(128, 256)))
     likely = ["utf_8", "utf_16", "cp1252"]
     match = charset_normalizer.from_bytes(start, cp_isolation=likely, threshold=100).best()
     if match is None or "\0" in str(match):
+        file.close()
         raise NotShots("It is neither text nor in a format that Phasescope reads.")
-    return path.open(encoding=match.encoding.replace("utf_8", "utf_8_sig"), errors="replace")
+    file.seek(0)
+    return io.TextIOWrapper(file, match.encoding.replace("utf_8", "utf_8_sig"), errors="replace")
 
 
-def read_table(path: Path, advance: Callable[[float], None] = lambda fraction: None) -> Table:
-    size = path.stat().st_size
-    with open_text(path) as file:
+def read_table(source: Path | bytes, advance: Callable[[float], None] = lambda _: None) -> Table:
+    size = len(source) if isinstance(source, bytes) else source.stat().st_size
+    with open_text(source) as file:
         texts = iter(lambda: file.readline(_LONGEST_LINE), "")
         return parse(texts, lambda: advance(file.buffer.tell() / size))
 

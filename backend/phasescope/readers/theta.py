@@ -105,9 +105,11 @@ def _own_columns(records: Sequence[Record]) -> Columns:
     return {name: np.concatenate(parts, dtype=float) for name, parts in columns.items()}
 
 
-def _tiers(records: Sequence[Record], units: dict[str, str]) -> Iterator[tuple[str, Columns]]:
+def _tiers(
+    records: Sequence[Record], units: dict[str, str], log: Log
+) -> Iterator[tuple[str, Columns]]:
     """Each source of labels, the most trusted first, with NaN where a record lacks one."""
-    named = path_labels([record.source for record in records])
+    named = path_labels([record.source for record in records], log)
     units |= {label.name: label.unit for found in named for label in found if label.unit}
 
     def from_names(kind: str) -> list[Mapping[str, float]]:
@@ -131,7 +133,7 @@ def _with_labels(
     """Add the labels that tell apart records which would otherwise share a point."""
     blocks = [len(record.blocks) for record in records]
     columns, offered, constants, origins = dict(own), dict(own), {}, []
-    for rank, (origin, tier) in enumerate(_tiers(records, units)):
+    for rank, (origin, tier) in enumerate(_tiers(records, units, log)):
         taken = {name.casefold() for name in offered}
         tier = {k: np.repeat(v, blocks) for k, v in tier.items() if k.casefold() not in taken}
         varying = {k: v for k, v in tier.items() if len(np.unique(v[v == v].round(12))) > 1}

@@ -1,0 +1,127 @@
+import numpy as np
+import pytest
+
+from phasescope.errors import PhasescopeError
+from phasescope.readers import Question, describe, load
+from tests.readers.writers import Sweep
+
+SWEEP = Sweep.random()
+CLEAN = SWEEP.frame.to_csv(index=False)
+
+
+@pytest.fixture
+def text(tmp_path):
+    def read(content, **options):
+        (tmp_path / "a.csv").write_bytes(content.encode())
+        return load(tmp_path / "a.csv", **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "\ufeffsep=;\r\n" + CLEAN.replace(",", ";").replace(".", ",").replace("\n", "\r\n"),
+        "Sweep of 2 May,,,,,,,\n\n" + CLEAN.replace("\n", "\n,,,,,,,\n"),
+        CLEAN.upper().replace("\n", ",\n"),
+        CLEAN.replace(",", "  ").replace(".", ",").replace("\n", " \n"),
+        "# Run 7\n# " + CLEAN.replace(",", " ").replace("-", "−"),
+        CLEAN.replace("delta\n", "delta\n,,,,,,,MHz\n"),
+        SWEEP.frame.iloc[:, ::-1].to_csv(index=False, quoting=1),
+        SWEEP.frame.assign(shot=range(90), timestamp="2024-05-02", note="ok").to_csv(index=False),
+        SWEEP.frame[:30].to_csv(index=False) + SWEEP.frame[30:].to_csv(index=False),
+        SWEEP.frame.astype({f"s{i}": bool for i in range(7)}).to_csv(header=False),
+        SWEEP.frame.assign(delta=[f"{d} MHz" for d in SWEEP.column]).to_csv(index=False),
+        SWEEP.frame[["delta"]].assign(state=[*map(str, SWEEP.rows.tolist())]).to_csv(index=False),
+        "".join(f"# delta = {d}\n" + "".join(f"{r}\n" for r in x) for d, x in SWEEP.points()),
+    ],
+    ids=range(13),
+)
+def test_tables_as_people_save_them(text, content):
+    SWEEP.check(text(content))
+
+
+def test_units_and_a_lattice_from_the_header(text):
+    data = text("Δ (MHz),r0c0,r0c1,r0c2,r1c0,r1c1,r1c2\n1.5,0,1,0,0,0,1\n2.5,1,1,,0,0,0")
+    assert (data.parameters[0].label, data.lattice.shape) == ("Δ (MHz)", (2, 3))
+    assert describe(data)["site_means"] == [0.5, 1, 0, 0, 0, 0.5]
+
+
+def test_two_families_are_two_channels(text):
+    data = text("U,f0,f1,f2,f3,d0,d1,d2,d3\n1,0,1,1,0,.9,.1,.2,.8\n2,1,1,1,0,.3,.1,.2,.7")
+    assert [(c.name, c.kind) for c in data.channels] == [("f", "levels"), ("d", "real")]
+
+
+def test_theta_in_equal_blocks(text):
+    content = "\n".join(SWEEP.strings)
+    SWEEP.check(text(content, theta="delta=-1.5,0.25,2"))
+    assert text(content, theta="a=0:1:3;b=5,6").theta[1].tolist() == [0, 6]
+    with pytest.raises(PhasescopeError, match="90 rows do not split"):
+        text(content, theta="delta=0:1:7")
+
+
+def test_sites_as_rows_are_asked_about(text):
+    rows = Sweep.random(shots=50).rows
+    content = "\n".join(" ".join(map(str, site)) for site in rows.T)
+    with pytest.raises(Question, match="--transpose"):
+        text(content)
+    assert np.array_equal(text(content, transpose=True).channel().values, rows)
+
+
+def test_a_parameter_that_looks_like_a_site_is_asked_about(text):
+    content = SWEEP.frame[:60].assign(delta=np.arange(60) // 30).to_csv(header=False, index=False)
+    with pytest.raises(Question, match="Is column 8 a parameter"):
+        text(content)
+    assert (text(content, parameters="8").sites, text(content, parameters="none").sites) == (7, 8)
+
+
+def test_lost_leading_zeros_are_restored_only_when_the_width_is_certain(text):
+    content = SWEEP.frame[["delta"]].assign(bits=[*map(int, SWEEP.strings)]).to_csv(index=False)
+    with pytest.raises(Question, match="lose their leading zeros") as asked:
+        text(content)
+    assert asked.value.alternatives == ("7",)
+    SWEEP.check(text(content, lattice=7))
+    SWEEP.check(text("N = 7\n" + content))
+
+
+@pytest.mark.parametrize("count", ["26175.0", "2.6175e+04", '"26,175"', "26.175", "26 175"])
+def test_counts_in_their_spellings(text, count):
+    data = text(f"bitstring;count\n0011;{count}\n0101;1\n0111;0")
+    assert data.counts.tolist() == [26175, 1]
+
+
+@pytest.mark.parametrize(
+    "content", ["3\nZ 1 X -1 Y 1\nY -1 Z -1 X 1", "basis,bits\nZXY,010\nYZX,110", "zxy 10\nyzx 110"]
+)
+def test_shadows_in_rows(text, content):
+    channel = text(content).channel()
+    assert channel.bases.tolist() == [[2, 0, 1], [1, 2, 0]]
+    assert channel.numbers().tolist() == [[1, -1, 1], [-1, -1, 1]]
+
+
+def test_reversing_bit_strings_reverses_their_bases(text):
+    channel = text("basis,bits\nZXY,011\nYZX,110", bit_order="right").channel()
+    assert (channel.bases[0].tolist(), channel.values[0].tolist()) == ([1, 0, 2], [1, 1, 0])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (CLEAN + "0,1,0\n", "Row 92 has 3 values"),
+        (CLEAN + "0,1,0,l,0,0,0,2\n", "row 92, s3: 'l' is not a number"),
+        (CLEAN + "0,1,0,1,0,0,0,\n", "delta is missing in row 92"),
+        (CLEAN + "0,1,0,2,0,0,0,2\n", "2 first in row 92"),
+        (CLEAN.replace("s1", "s0"), "two columns 's0'"),
+        ("0,1,x,1\n" + "0,1,1,0\n1,0,0,1\n" * 3, "row 1, column 3"),
+        ("0101\n0011\n011\n0001", "row 3, .* 3 digits"),
+        ("bits\n1.01011E+19\n1.1E+18", "rounded as a number"),
+        ("state,probability\n001,0.25\n010,0.75", "whole number of shots"),
+        ("t\tbits\n500\t001\n1,500\t010", "thousands or a decimal"),
+        ("shot,site,value\n0,0,1\n0,1,0\n1,0,1\n1,1,1", "Pivot"),
+        ("delta,s0,s1\n", "no rows"),
+    ],
+    ids=range(12),
+)
+def test_mistakes_name_the_file_the_row_and_the_cause(text, content, cause):
+    with pytest.raises(PhasescopeError, match=f"^a.csv: .*{cause}"):
+        text(content)

@@ -70,9 +70,9 @@ class Client:
             problem = s.Problem(detail=f"The server answered with status {response.status_code}.")
         raise ApiError(response.status_code, problem)
 
-    async def _call(self, kind: type[T], method: str, path: str, body: Any = None, **kw: Any) -> T:
+    async def _call(self, shape: type[T], method: str, path: str, body: Any = None, **kw: Any) -> T:
         response = await self._send(method, path, body, **kw)
-        answer: T = _adapter(kind).validate_json(response.content)  # type: ignore[arg-type]
+        answer: T = _adapter(shape).validate_json(response.content)  # type: ignore[arg-type]
         return answer
 
     async def health(self) -> s.Health:
@@ -109,6 +109,10 @@ class Client:
     async def structure_factor(self, dataset: str, point: int) -> s.StructureFactor:
         path = f"/datasets/{dataset}/points/{point}/structure-factor"
         return await self._call(s.StructureFactor, "GET", path)
+
+    async def vocabulary(self, dataset: str) -> dict[str, str]:
+        """The terms that a formula may hold, and what each means."""
+        return await self._call(dict[str, str], "GET", f"/datasets/{dataset}/vocabulary")
 
     async def plan(self, order: Train) -> s.Plan:
         """What a training would do and cost. Nothing is started."""

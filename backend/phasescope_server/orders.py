@@ -18,6 +18,11 @@ Points = Annotated[list[Index], Field(description="Indices into the data set's Î
 Latent = Annotated[list[Annotated[float, Field(ge=-100, le=100)]], Field(max_length=16)]
 
 
+QUEUES = ("train", "search", "fit", "data")
+MAKE_DATASETS = ("read", "simulate", "sample", "ungauge")
+MAKE_FORMULAS = ("fit", "edit")
+
+
 class Input(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -98,6 +103,9 @@ class Check(OnRun):
     """Observables of generated shots beside those of the data."""
 
     kind: Literal["check"] = "check"
+    observables: list[Text] | None = Field(
+        None, max_length=20, description="Sums of Pauli strings."
+    )
 
 
 class Fit(OnDataset):
@@ -116,6 +124,8 @@ class Edit(OnDataset):
     kind: Literal["edit"] = "edit"
     text: Text
     formulas: dict[Name, Id] = Field({}, max_length=20)
+    inside: Points | None = Field(None, description="A region to score it on.")
+    outside: Points | None = None
 
 
 class Apply(OnDataset):
@@ -144,10 +154,11 @@ class Measure(OnDataset):
 
 
 class Bubbles(OnDataset):
-    """The distribution of aligned runs of spins at some points."""
+    """Fits to the distribution of aligned runs of spins, which is plotted for some points."""
 
     kind: Literal["bubbles"] = "bubbles"
-    points: Points
+    points: Points = []
+    basis: Literal["X", "Y", "Z"] | None = None
 
 
 Order = Annotated[
@@ -169,3 +180,12 @@ Order = Annotated[
     | Bubbles,
     Field(discriminator="kind"),
 ]
+
+
+def queue_of(order: Order) -> str:
+    """Long work has queues of its own, so that a quick fit never waits behind it."""
+    if isinstance(order, Train | Seeds):
+        return "train"
+    if isinstance(order, Fit) and order.settings.genetic:
+        return "search"
+    return "fit" if isinstance(order, Fit | Edit | Apply | Measure) else "data"

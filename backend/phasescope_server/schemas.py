@@ -1,10 +1,11 @@
 """What the API takes and gives, apart from orders for jobs. NaN travels as null."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field
 
+from phasescope.arrays import Array
 from phasescope_server.orders import Id, Index, Input, Latent, Name, Points, Text
 
 Numbers = list[float | None]
@@ -48,6 +49,15 @@ class Picture(BaseModel):
     errors: Numbers | None = None
     scale: Literal["signed", "magnitude", "angle"] = "magnitude"
     labels: list[str] | None = Field(None, description="The basis of each Pauli outcome.")
+
+    @classmethod
+    def of(cls, title: str, values: Array, errors: Array | None = None, **fields: Any) -> Self:
+        return cls(
+            title=title,
+            values=values.ravel().tolist(),
+            errors=None if errors is None else errors.ravel().tolist(),
+            **{"scale": "signed" if (values < 0).any() else "magnitude"} | fields,
+        )
 
 
 class Series(BaseModel):

@@ -1,5 +1,10 @@
-"""How a deployment is set up. Each field is also the variable `PHASESCOPE_<FIELD>`."""
+"""How a deployment is set up. Each field is also the variable `PHASESCOPE_<FIELD>`.
 
+A file of that name in the folder `PHASESCOPE_SECRETS` serves as well.
+"""
+
+import logging
+import os
 from pathlib import Path
 
 from pydantic import Field, SecretStr, field_validator
@@ -7,9 +12,17 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="PHASESCOPE_", env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix="PHASESCOPE_",
+        env_ignore_empty=True,
+        secrets_dir=os.environ.get("PHASESCOPE_SECRETS") or None,
+        hide_input_in_errors=True,
+        frozen=True,
+    )
 
-    home: Path = Field(Path("~/.phasescope"), description="The folder of all stored data.")
+    home: Path = Field(
+        Path("~/.phasescope"), validate_default=True, description="The folder of all stored data."
+    )
     key: SecretStr | None = Field(None, description="The owner's key; by default one is made.")
     database: SecretStr | None = Field(None, description="SQLAlchemy URL; by default SQLite.")
     broker: SecretStr | None = Field(None, description="Celery URL; by default SQLite.")
@@ -37,3 +50,10 @@ class Settings(BaseSettings):
     def broker_url(self) -> str:
         embedded = f"sqla+sqlite:///{self.home / 'queue.db'}"
         return self.broker.get_secret_value() if self.broker else embedded
+
+
+def start_logging() -> None:
+    """Our own events and other libraries' warnings go to standard error. No address is logged."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    for package in ("phasescope_server", "phasescope_worker"):
+        logging.getLogger(package).setLevel(logging.INFO)

@@ -13,6 +13,8 @@ import typer
 from phasescope.errors import PhasescopeError
 
 if TYPE_CHECKING:
+    import uvicorn
+
     from phasescope_server.settings import Settings
 
 PORT = 8050
@@ -59,25 +61,32 @@ def serve(
     _begin()
     store = Store(settings).prepare()
     Broker(settings).answers()
-    # The workers load PyTorch while this process loads the dashboard.
-    with working(store, _EVERY_QUEUE if workers else ()):
-        import uvicorn
-
-        from phasescope_server.app import create_app
-        from phasescope_ui.app import mount
-        from phasescope_ui.report import report_for
-
-        app = create_app(settings, report_for)
-        mount(app, settings)
+    queues = _EVERY_QUEUE if workers else ()
+    # The training worker loads PyTorch on one core while the dashboard loads on another.
+    with working(store, queues[:1]):
+        server = _web_server(settings)
         shown = "127.0.0.1" if host == "0.0.0.0" else f"[{host}]" if ":" in host else host
         link = f"http://{shown}:{listener.getsockname()[1]}{settings.prefix}/"
         key = f"?key={quote(owner_key(settings), safe='')}" if show_key else ""
-        listener.listen(2048)
+        listener.listen()
         typer.echo(f"Phasescope keeps its data in {settings.home}. Ctrl-C stops it.")
         typer.echo(f"Open {link}{key}")
-        # An access log would hold keys and the tokens of links.
-        config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=2)
-        uvicorn.Server(config).run([listener])
+        with working(store, queues[1:]):
+            server.run([listener])
+
+
+def _web_server(settings: "Settings") -> "uvicorn.Server":
+    import uvicorn
+
+    from phasescope_server.app import create_app
+    from phasescope_ui.app import mount
+    from phasescope_ui.report import report_for
+
+    app = create_app(settings, report_for)
+    mount(app, settings)
+    # An access log would hold keys and the tokens of links.
+    config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=2)
+    return uvicorn.Server(config)
 
 
 def worker(
@@ -114,7 +123,9 @@ def _begin() -> None:
 
 def _listen(host: str, port: int | None) -> socket.socket:
     """Take the port before anything else starts. Connections are refused until we are ready."""
-    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
+    listener = socket.socket(
+        socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP
+    )
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
         listener.bind((host, PORT if port is None else port))

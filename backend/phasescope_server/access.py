@@ -1,0 +1,169 @@
+"""What the visitor whom the gate let in may see and do. Every route goes through `Access`."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from fastapi import Depends, HTTPException, Query, Request
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import undefer
+
+from phasescope.arrays import Array
+from phasescope.data import Dataset
+from phasescope_server import jobs, results
+from phasescope_server.broker import Broker
+from phasescope_server.orders import MAKE_DATASETS
+from phasescope_server.points import mask
+from phasescope_server.schemas import Job, JobDetail, Share, Visitor
+from phasescope_server.store import Store
+from phasescope_server.tables import JobRow
+
+FEWEST_SHOTS = 10
+"""An average over fewer shots gives them away, so a link without raw shots does not get it."""
+
+NO_WORKER = "No worker takes jobs of the {0} queue. Start one with `phasescope worker --queue {0}`."
+
+
+@dataclass(frozen=True)
+class Access:
+    store: Store
+    broker: Broker
+    visitor: Visitor
+    member: str | None
+
+    @property
+    def link(self) -> Share | None:
+        return self.visitor.share
+
+    @property
+    def sees_shots(self) -> bool:
+        return self.link is None or self.link.shots
+
+    def require_shots(self) -> None:
+        if not self.sees_shots:
+            raise HTTPException(403, "This link comes without raw shots. Its owner can add them.")
+
+    def _rows(self, *where: ColumnElement[bool]) -> Any:
+        rows = select(JobRow).where(*where)
+        return (
+            rows.where(JobRow.id.in_([self.link.dataset, *self.link.jobs])) if self.link else rows
+        )
+
+    def job(self, job: str, kinds: Collection[str] = (), order: bool = False) -> JobRow:
+        rows = self._rows(JobRow.id == job)
+        with self.store.session() as session:
+            row: JobRow | None = session.scalar(
+                rows.options(undefer(JobRow.order)) if order else rows
+            )
+        if row is None or (kinds and row.kind not in kinds):
+            raise HTTPException(404, f"There is no {_noun(kinds)} {job}. It may have been deleted.")
+        return row
+
+    def done(self, job: str, kinds: Collection[str] = ()) -> JobRow:
+        row = self.job(job, kinds)
+        if row.state != "done":
+            raise HTTPException(409, f"The {_noun(kinds)} {job} has no result: it is {row.state}.")
+        return row
+
+    def folder(self, job: str) -> Path:
+        return self.store.results / job
+
+    def dataset(self, dataset: str) -> Dataset:
+        return results.dataset(self.folder(self.done(dataset, MAKE_DATASETS).id))
+
+    def listing(self, page: "Page", *where: ColumnElement[bool]) -> list[Job]:
+        rows = self._rows(~JobRow.draft, *where).order_by(JobRow.created.desc())
+        with self.store.session() as session:
+            found = session.scalars(rows.limit(page.limit).offset(page.offset)).all()
+        return [Job.model_validate(fields) for fields in self._shown(found)]
+
+    def show(self, row: JobRow) -> Job:
+        return Job.model_validate(self._shown([row])[0])
+
+    def detail(self, job: str, kinds: Collection[str] = ()) -> JobDetail:
+        row = self.job(job, kinds, order=True)
+        private = self.link and row.kind in MAKE_DATASETS
+        return JobDetail.model_validate(self._shown([row])[0] | ({"order": {}} if private else {}))
+
+    def _shown(self, rows: Sequence[JobRow]) -> list[dict[str, Any]]:
+        hidden: dict[str, Any] = {"notes": "", "author": ""} if self.link else {}
+        shown = [
+            vars(row) | hidden | ({} if self.sees_shots else {"thumbnail": None}) for row in rows
+        ]
+        if waiting := [fields for fields in shown if fields["state"] == "queued"]:
+            with self.store.session() as session:
+                staff = jobs.staffed(session)
+            for fields in waiting:
+                if not staff[fields["queue"]]:
+                    fields["message"] = NO_WORKER.format(fields["queue"])
+        return shown
+
+    def withheld(self, data: Dataset) -> Array:
+        """(points,) where this visitor gets no average of the shots."""
+        return (
+            np.zeros(data.points, bool) if self.sees_shots else data.shots("train") < FEWEST_SHOTS
+        )
+
+    def averaged(self, data: Dataset, points: Sequence[int] | None) -> Array:
+        """The points to average over.
+
+        Withheld ones are left out of large regions too: two regions' difference would reveal them.
+        """
+        chosen = np.ones(data.points, bool) if points is None else mask(data, points)
+        allowed = np.flatnonzero(chosen & ~self.withheld(data))
+        if not len(allowed):
+            raise HTTPException(
+                403,
+                f"With fewer than {FEWEST_SHOTS} shots at a point this would show raw shots, "
+                "and this link comes without them.",
+            )
+        return allowed
+
+
+def _noun(kinds: Collection[str]) -> str:
+    nouns = {"read": "data set", "train": "run", "fit": "formula", "gauge": "gauge"}
+    return next((nouns[kind] for kind in kinds if kind in nouns), "job")
+
+
+async def _visiting(request: Request) -> Access:
+    state = request.state
+    return Access(request.app.state.store, request.app.state.broker, state.visitor, state.member)
+
+
+Anyone = Annotated[Access, Depends(_visiting)]
+
+
+async def _member(access: Anyone) -> Access:
+    if access.link:
+        raise HTTPException(403, "A shared link is read-only, and opens only its own result.")
+    return access
+
+
+Member = Annotated[Access, Depends(_member)]
+
+
+async def _owner(access: Member) -> Access:
+    if access.visitor.role != "owner":
+        raise HTTPException(403, "Only the owner manages keys.")
+    return access
+
+
+Owner = Annotated[Access, Depends(_owner)]
+
+
+@dataclass(frozen=True)
+class Page:
+    limit: int
+    offset: int
+
+
+async def _page(
+    limit: Annotated[int, Query(ge=1, le=500)] = 50,
+    offset: Annotated[int, Query(ge=0, lt=2**31)] = 0,
+) -> Page:
+    return Page(limit, offset)
+
+
+Paged = Annotated[Page, Depends(_page)]

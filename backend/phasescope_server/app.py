@@ -1,0 +1,90 @@
+"""The web application: the API, a place for the dashboard, and the gate in front of both."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+import phasescope
+from phasescope.vae.run import Run
+from phasescope_server import problems
+from phasescope_server.broker import Broker
+from phasescope_server.gate import Gate
+from phasescope_server.janitor import Janitor, repeating
+from phasescope_server.routes import datasets, jobs, members, runs, selections, shares, system
+from phasescope_server.schemas import Problem
+from phasescope_server.settings import Settings
+from phasescope_server.store import Store
+
+Reporter = Callable[[Run, Sequence[Any]], str]
+"""Makes the HTML report from a run and its cards."""
+
+
+class Site(FastAPI):
+    def build_middleware_stack(self) -> ASGIApp:
+        """The gate stays outermost, whatever is mounted or added later."""
+        return Gate(super().build_middleware_stack(), self.state.api, self.state.store)
+
+
+def create_app(settings: Settings, report: Reporter | None = None) -> FastAPI:
+    """Pages may be mounted on the result. The API is apart from them, as `state.api`."""
+    store, broker = Store(settings).prepare(), Broker(settings)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        janitor = Janitor(store, broker)
+        with (
+            repeating(janitor.watch, min(settings.patience / 4, 2)),
+            repeating(janitor.sweep, 3600),
+        ):
+            yield
+        store.engine.dispose()
+
+    api = FastAPI(
+        title="Phasescope",
+        version=phasescope.__version__,
+        description="Send `Authorization: Bearer KEY`, or prefix each path with a share link's.",
+        servers=[{"url": settings.prefix or "/"}],
+        responses={"4XX": {"model": Problem, "description": "The cause, and what to do."}},
+        generate_unique_id_function=lambda route: route.name,
+        # These pages load their scripts from a third party.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+    )
+    for module in (system, datasets, runs, jobs, selections, shares, members):
+        api.include_router(module.router, prefix="/api")
+    api.exception_handler(RequestValidationError)(_invalid)
+    api.add_middleware(_explaining)
+    api.state.store, api.state.broker, api.state.report = store, broker, report
+
+    site = Site(lifespan=lifespan, openapi_url=None, redirect_slashes=False)
+    site.state.api, site.state.store = api, store
+    return site
+
+
+async def _invalid(_: Request, error: RequestValidationError) -> Response:
+    causes = (f"{'.'.join(map(str, e['loc'][1:]))}: {e['msg']}." for e in error.errors()[:5])
+    return _answer(422, Problem(detail=" ".join(causes).removeprefix(": ")))
+
+
+def _answer(status: int, problem: Problem) -> Response:
+    return JSONResponse(problem.model_dump(), status)
+
+
+def _explaining(app: ASGIApp) -> Callable[[Scope, Receive, Send], Awaitable[None]]:
+    async def explained(scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await app(scope, receive, send)
+        except ClientDisconnect:
+            pass
+        except Exception as error:
+            where = f"{scope['method']} {scope['path']}"
+            await _answer(*problems.explain(error, where))(scope, receive, send)
+
+    return explained

@@ -1,0 +1,75 @@
+"""Taking an order: what cannot work is refused before it is queued."""
+
+from fastapi import HTTPException
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from phasescope import symbolic, systems
+from phasescope.analysis import pauli
+from phasescope.analysis.gauge import check_gauge
+from phasescope.errors import PhasescopeError
+from phasescope.vae.plan import make_plan
+from phasescope_server import jobs, orders, results
+from phasescope_server.access import Access
+from phasescope_server.points import mask, masks
+from phasescope_server.schemas import Job
+from phasescope_server.tables import JobRow
+
+
+def submit(access: Access, order: orders.Order) -> Job:
+    _check(access, order)
+    with access.store.session() as session:
+        require_room(access, session)
+        row = jobs.add(session, order, access.visitor.name, draft=order.kind == "read")
+        session.refresh(row)
+    access.broker.announce(row)
+    return access.show(row)
+
+
+def require_room(access: Access, session: Session) -> None:
+    most = access.store.settings.most_queued
+    if (session.scalar(select(func.count()).where(JobRow.state == "queued")) or 0) >= most:
+        raise HTTPException(429, f"{most} jobs are waiting already. Wait, or cancel some.")
+
+
+def _check(access: Access, order: orders.Order) -> None:
+    if isinstance(order, orders.Simulate):
+        return systems.check(order.system, order.settings)
+    if isinstance(order, orders.Read):
+        if not (access.store.uploads / order.upload).exists():
+            raise HTTPException(404, "This upload is no longer kept. Upload the files again.")
+        if order.extends:
+            access.dataset(order.extends)
+        return None
+
+    def own(job: str, *kinds: str) -> str:
+        if access.done(job, kinds).dataset != order.dataset:
+            raise PhasescopeError(f"{job} belongs to another data set.")
+        return job
+
+    data = access.dataset(order.dataset)
+    if access.job(order.dataset).draft:
+        raise HTTPException(409, "This data set is a draft. Confirm it first.")
+    run = None
+    if isinstance(order, orders.OnRun | orders.Fit) and order.run:
+        run = results.run(access.folder(own(order.run, "train")), access.folder(order.dataset))
+    match order:
+        case orders.Train():
+            make_plan(data, order.settings)
+        case orders.Fit():
+            symbolic.check(data, *masks(data, order.inside, order.outside), order.settings, run)
+        case orders.Edit():
+            mask(data, [*(order.inside or ()), *(order.outside or ())])
+            for formula in order.formulas.values():
+                access.done(formula, orders.MAKE_FORMULAS)
+        case orders.Apply():
+            access.done(order.formula, orders.MAKE_FORMULAS)
+        case orders.Measure():
+            pauli.parse(data, order.observable)
+        case orders.FindGauge():
+            check_gauge(data)
+        case orders.RemoveGauge():
+            own(order.gauge, "gauge")
+        case orders.Sample() | orders.Bubbles():
+            mask(data, order.points or ())
+    return None

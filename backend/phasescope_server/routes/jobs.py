@@ -1,0 +1,170 @@
+from contextlib import suppress
+from dataclasses import replace
+from typing import Annotated, Literal
+
+import numpy as np
+from fastapi import APIRouter, HTTPException, Query, Response
+from sqlalchemy import update
+
+from phasescope.analysis.gauge import Gauge
+from phasescope.data import Layer
+from phasescope.data.layer import table
+from phasescope.tables import to_csv
+from phasescope_server import intake, jobs, removal, results
+from phasescope_server.access import Access, Anyone, Member, Paged
+from phasescope_server.orders import MAKE_DATASETS, MAKE_FORMULAS, Id, Name, Order
+from phasescope_server.routes import download
+from phasescope_server.schemas import Job, JobDetail, Labels, Live, Map, Removal, Result, State
+from phasescope_server.store import to_json
+from phasescope_server.tables import JobRow
+
+router = APIRouter(prefix="/jobs", tags=["jobs"])
+
+_CONCLUSIONS = ("train", "seeds", "apply", *MAKE_FORMULAS)
+"""Kinds whose maps are what a link is made to show. Other maps are plain averages of shots."""
+
+
+@router.post("")
+def submit(access: Member, order: Order) -> Job:
+    return intake.submit(access, order)
+
+
+@router.get("")
+def list_jobs(
+    access: Anyone,
+    page: Paged,
+    dataset: Id | None = None,
+    run: Id | None = None,
+    kind: Annotated[list[Name] | None, Query()] = None,
+    state: Annotated[list[State] | None, Query()] = None,
+) -> list[Job]:
+    """The newest first. Drafts are left out."""
+    columns = JobRow.dataset, JobRow.run, JobRow.kind, JobRow.state
+    wanted = zip(columns, (dataset and [dataset], run and [run], kind, state), strict=True)
+    return access.listing(page, *(column.in_(values) for column, values in wanted if values))
+
+
+@router.get("/{id}")
+def get_job(access: Anyone, id: Id) -> JobDetail:
+    return access.detail(id)
+
+
+@router.patch("/{id}")
+def label(access: Member, id: Id, labels: Labels) -> Job:
+    if changes := labels.model_dump(exclude_none=True):
+        with access.store.session() as session:
+            session.execute(update(JobRow).where(JobRow.id == id).values(changes))
+    return access.show(access.job(id))
+
+
+@router.post("/{id}/cancel")
+def cancel(access: Member, id: Id) -> Job:
+    """A job that has ended stays as it is."""
+    with access.store.session() as session:
+        jobs.cancel(session, id)
+    return access.show(access.job(id))
+
+
+@router.post("/{id}/retry")
+def retry(access: Member, id: Id) -> Job:
+    """Queue a failed or cancelled job again. A training resumes from its checkpoint."""
+    with access.store.session() as session:
+        intake.require_room(access, session)
+        again = jobs.retry(session, id)
+    row = access.job(id)
+    if not again:
+        raise HTTPException(409, f"This job is {row.state}, and cannot be retried.")
+    access.broker.announce(row)
+    return access.show(row)
+
+
+@router.get("/{id}/removal")
+def preview_removal(access: Member, id: Id) -> Removal:
+    """What deleting this job would take with it."""
+    return removal.preview(access.store, access.job(id).id)
+
+
+@router.delete("/{id}", status_code=204)
+def delete_job(access: Member, id: Id) -> None:
+    removal.remove(access.store, access.job(id).id)
+
+
+@router.get("/{id}/live", response_model=Live)
+def live(access: Anyone, id: Id) -> Response | Live:
+    """The loss and a provisional map, while a training runs."""
+    with suppress(FileNotFoundError):
+        text = (access.store.work / access.job(id).id / results.LIVE).read_bytes()
+        return Response(text, media_type="application/json")
+    return Live()
+
+
+@router.get("/{id}/result")
+def read_result(access: Anyone, id: Id) -> Result:
+    row = access.done(id)
+    result = Result.model_validate_json((access.folder(id) / results.RESULT).read_bytes())
+    if access.sees_shots:
+        return result
+    if row.kind in MAKE_DATASETS:
+        return Result()
+    withheld = access.withheld(results.dataset(access.folder(row.dataset)))
+    # Single shots can be rebuilt from their projections and the components.
+    result.plots = [plot for plot in result.plots if not any(s.points for s in plot.series)]
+    if withheld.any() and row.kind not in _CONCLUSIONS:
+        result.pictures, result.plots = [], []
+    for card in result.facts.get("cards", ()):
+        if withheld[card["points"]].any():
+            card.update(mean_image={}, conditionals={})
+    return result
+
+
+def _layers(access: Access, row: JobRow) -> dict[str, Layer]:
+    layers = results.layers(access.folder(row.id))
+    if access.sees_shots or row.kind in _CONCLUSIONS:
+        return layers
+    blank = np.where(access.withheld(results.dataset(access.folder(row.dataset))), np.nan, 1)
+    return {
+        key: replace(
+            m, values=m.values * blank, errors=None if m.errors is None else m.errors * blank
+        )
+        for key, m in layers.items()
+    }
+
+
+@router.get("/{id}/map", response_model=Map)
+def get_map(access: Anyone, id: Id, key: Name) -> Response:
+    layer = _layers(access, access.done(id)).get(key)
+    if layer is None:
+        raise HTTPException(404, f"This result has no map {key!r}.")
+    return Response(to_json(layer), media_type="application/json")
+
+
+@router.get("/{id}/maps.csv", response_class=Response)
+def download_maps(access: Anyone, id: Id) -> Response:
+    row = access.done(id)
+    frame = table(access.dataset(row.dataset), _layers(access, row).values())
+    return download(to_csv(frame), "text/csv", row.name, "maps.csv")
+
+
+@router.get("/{id}/formula.{suffix}", response_class=Response)
+def download_formula(access: Anyone, id: Id, suffix: Literal["json", "tex", "py"]) -> Response:
+    """As `formula.json`, as LaTeX, or as a standalone NumPy function."""
+    from phasescope.symbolic.formula import Formula
+
+    row = access.done(id, MAKE_FORMULAS)
+    formula = Formula.open(results.object_of(access.folder(id)))
+    if suffix == "json":
+        return download(to_json(formula.to_json()).decode(), "application/json", "formula.json")
+    text = formula.to_numpy() if suffix == "py" else f"{formula.latex}\n"
+    return download(text, "text/plain", row.name, f"formula.{suffix}")
+
+
+@router.get("/{id}/gauge.csv", response_class=Response)
+def download_gauge(access: Anyone, id: Id) -> Response:
+    import pandas as pd
+
+    row = access.done(id, ["gauge"])
+    if access.withheld(access.dataset(row.dataset)).any():
+        access.require_shots()
+    gauge = Gauge.open(results.object_of(access.folder(id)))
+    frame = pd.Series(gauge.gauge, name="gauge").rename_axis("site").reset_index()
+    return download(to_csv(frame), "text/csv", row.name, "gauge.csv")

@@ -1,0 +1,87 @@
+import numpy as np
+from fastapi import APIRouter, HTTPException, Request, Response
+
+from phasescope.data.means import Estimate
+from phasescope.tables import to_csv
+from phasescope.vae.plan import make_plan
+from phasescope.vae.run import Run
+from phasescope.vae.settings import TrainSettings
+from phasescope_server import intake, results
+from phasescope_server.access import Access, Anyone, Member, Page
+from phasescope_server.orders import Id, Train
+from phasescope_server.routes import download
+from phasescope_server.routes.jobs import read_result
+from phasescope_server.schemas import Job, JobDetail, Picture, Plan, Probe
+from phasescope_server.tables import JobRow
+
+router = APIRouter(tags=["runs"])
+
+
+def _open(access: Access, run: str) -> tuple[JobRow, Run]:
+    row = access.done(run, ["train"])
+    return row, results.run(access.folder(run), access.folder(row.dataset))
+
+
+@router.post("/datasets/{id}/plan")
+def plan(access: Member, id: Id, settings: TrainSettings) -> Plan:
+    """What a training would do and cost. Nothing is started."""
+    made = make_plan(access.dataset(id), settings)
+    return Plan(settings=made.model_dump(), seconds=made.seconds, warning=made.warning)
+
+
+@router.post("/datasets/{id}/runs")
+def train(access: Member, id: Id, settings: TrainSettings | None = None) -> Job:
+    """Queue a training. `{}` takes the defaults. `message` warns of one that will take hours."""
+    settings = settings or TrainSettings()
+    job = intake.submit(access, Train(dataset=id, settings=settings))
+    job.message = plan(access, id, settings).warning or job.message
+    return job
+
+
+@router.get("/runs/{id}")
+def get_run(access: Anyone, id: Id) -> JobDetail:
+    return access.detail(id, ["train"])
+
+
+@router.post("/runs/{id}/conditionals")
+def conditionals(access: Anyone, id: Id, probe: Probe) -> list[Picture]:
+    """The decoder's conditional probabilities, averaged over some points or at one z."""
+    _, run = _open(access, id)
+    points = access.averaged(run.data, probe.points) if probe.z is None else None
+    if probe.z is None and probe.fix is None:
+        found = {
+            title: Estimate(mean, run.conditional_errors[title], np.isfinite(mean))[points].pooled()
+            for title, mean in run.conditionals.items()
+        }
+    else:
+        # A decoder that is steered freely can be made to repeat shots that it knows by heart.
+        access.require_shots()
+        found = run.instrument().conditionals(points, probe.z, probe.fix)
+    return [Picture.of(title, image.mean, image.error) for title, image in found.items()]
+
+
+@router.get("/runs/{id}/next.csv", response_class=Response)
+def next_points(access: Anyone, id: Id) -> Response:
+    """Where in θ to measure next."""
+    from phasescope.analysis.suggest import suggest
+
+    row, run = _open(access, id)
+    return download(to_csv(suggest(run)), "text/csv", row.name, "next.csv")
+
+
+@router.get("/runs/{id}/report.html", response_class=Response)
+def report(access: Anyone, id: Id, request: Request) -> Response:
+    """The report that `phasescope analyze` writes, with the run's regime cards."""
+    from phasescope.analysis.discovery import Card
+
+    row, run = _open(access, id)
+    if request.app.state.report is None:
+        raise HTTPException(404, "This server runs without the dashboard, which draws reports.")
+    if access.withheld(run.data).any():
+        access.require_shots()
+    made = access.listing(Page(1, 0), JobRow.run == id, JobRow.kind == "cards")
+    if made and made[0].ended is None:
+        raise HTTPException(409, "The regime cards are still being made. Try again in a moment.")
+    done = [job.id for job in made if job.state == "done"]
+    cards = [Card(**card) for job in done for card in read_result(access, job).facts["cards"]]
+    return download(request.app.state.report(run, cards), "text/html", row.name, "report.html")

@@ -1,0 +1,115 @@
+"""Each kind of job, from the order to the downloads."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests import builders
+from tests.server.bench import ORDERED, ordering
+
+
+def values(bench, job, key):
+    return np.array(bench.call("GET", f"/jobs/{job}/map", params={"key": key})["values"], float)
+
+
+def separates(found):
+    return found[ORDERED].min() > found[:4].max() or found[ORDERED].max() < found[:4].min()
+
+
+def test_a_run_has_maps_conditionals_and_a_report(finished):
+    run = finished.ids["run"]
+    assert separates(values(finished, run, "z1"))
+    table = pd.read_csv(io.StringIO(finished.http.get(f"/jobs/{run}/maps.csv").text))
+    assert list(table.columns[:4]) == ["a", "shots", "z1", "z1_err"]
+    active = finished.call("GET", f"/runs/{run}")["summary"]["active_latents"]
+    for probe in ({"points": [7]}, {"z": [0.0] * active}):
+        picture = finished.call("POST", f"/runs/{run}/conditionals", probe)[0]
+        assert np.mean(picture["values"]) == pytest.approx(0.5, abs=0.25)
+    fixed = finished.call("POST", f"/runs/{run}/conditionals", {"points": [7], "fix": [0, 1]})[0]
+    assert np.mean(fixed["values"][1:]) > 0.7
+    assert finished.stored(finished.ids["dataset"]).checksum[:12] in (
+        finished.http.get(f"/runs/{run}/report.html").text
+    )
+    assert finished.http.get(f"/runs/{run}/next.csv").text.startswith("a,")
+    cards = finished.call("GET", f"/jobs/{finished.ids['cards']}/result")["facts"]["cards"]
+    assert sorted(point for card in cards for point in card["points"]) == list(range(8))
+
+
+def test_jobs_on_a_run(finished):
+    on = {"dataset": finished.ids["dataset"], "run": finished.ids["run"]}
+    sample = finished.call(
+        "GET", f"/datasets/{finished.do('sample', **on, points=[1, 7], shots=9)}"
+    )
+    assert (sample["shots"], sample["simulated"]) == ([9, 9], True)
+    maps = finished.wait(finished.submit("check", **on))["maps"]
+    assert maps[1]["key"] == f"{maps[0]['key']}_generated"
+    assert values(finished, finished.do("seeds", **on, count=2), "persistence")[3:5].max() > 0.5
+
+
+def test_a_formula_is_exported_edited_and_applied(finished):
+    dataset, formula = finished.ids["dataset"], finished.ids["formula"]
+    found = values(finished, formula, "f")
+    assert found[ORDERED].min() > 0 > found[:4].max()
+    facts = finished.call("GET", f"/jobs/{formula}/formula.json")
+    assert facts["significant"]
+    assert finished.http.get(f"/jobs/{formula}/formula.tex").text.strip() == facts["latex"]
+    assert "import numpy" in finished.http.get(f"/jobs/{formula}/formula.py").text
+    edited = finished.do("edit", dataset=dataset, text="2*g", formulas={"g": formula})
+    assert values(finished, edited, "f") == pytest.approx(2 * found, abs=1e-3)
+    other = finished.add(ordering(seed=1))
+    assert separates(values(finished, finished.do("apply", dataset=other, formula=formula), "f"))
+    assert finished.call("GET", f"/datasets/{dataset}/vocabulary")
+
+
+def test_pca_and_the_first_look_see_the_order(finished):
+    assert separates(values(finished, finished.ids["pca"], "abs_pc1"))
+    assert values(finished, finished.ids["look"], "change").argmax() in (3, 4)
+    path = f"/datasets/{finished.ids['dataset']}/points/7/structure-factor"
+    assert np.max(finished.call("GET", path)["values"]) > 1
+    assert np.shape(finished.call("GET", f"/jobs/{finished.ids['dataset']}")["thumbnail"]) == (1, 8)
+
+
+def test_a_gauge_is_found_and_removed(bench):
+    settings = {"size": 6, "shots": 60, "theta": "T=1,1.5,4"}
+    dataset = bench.do("simulate", system="mattis-ising", settings=settings)
+    gauge = bench.do("gauge", dataset=dataset)
+    assert bench.call("GET", f"/jobs/{gauge}/result")["facts"]["pure"]
+    signs = pd.read_csv(io.StringIO(bench.http.get(f"/jobs/{gauge}/gauge.csv").text))
+    assert set(signs["gauge"]) == {-1, 1}
+    plain = bench.stored(bench.do("ungauge", dataset=dataset, gauge=gauge))
+    assert np.abs(plain.channel().spins(plain.rows_at(0)).mean(axis=1)).mean() > 0.95
+
+
+def test_a_pauli_observable_agrees_with_the_simulators_exact_one(bench):
+    settings = {"size": 7, "shots": 3000, "theta": "h1=0.05,1.5;h2=0"}
+    dataset = bench.do("simulate", system="cluster", settings=settings)
+    job = bench.wait(bench.submit("measure", dataset=dataset, observable="ZXZ"))
+    measured = values(bench, job["id"], job["maps"][0]["key"])
+    assert measured == pytest.approx(values(bench, dataset, "stabilizer"), abs=0.2)
+    shot = bench.call("GET", f"/datasets/{dataset}/points/0/shots")[0]
+    assert set(shot["labels"]) <= set("XYZ")
+
+
+def test_bubbles_of_independent_spins_halve_with_each_site(bench):
+    dataset = bench.add(builders.noise(0, (40,), shots=400, size=2, density=0.5))
+    result = bench.call("GET", f"/jobs/{bench.do('bubbles', dataset=dataset, points=[0])}/result")
+    found = result["plots"][0]["series"][0]["y"]
+    assert found[1] / found[0] == pytest.approx(0.5, abs=0.08)
+
+
+@pytest.mark.parametrize(
+    ("order", "cause"),
+    [
+        ({"kind": "train", "settings": {"steps": 5, "epochs": 1}}, "not both"),
+        ({"kind": "train", "settings": {"latents": 1000}}, "settings.latents"),
+        ({"kind": "fit", "inside": [99]}, "no point 99"),
+        ({"kind": "fit", "inside": [1], "settings": {"objective": "sr2"}}, "run"),
+    ],
+)
+def test_what_cannot_work_is_refused_before_it_is_queued(finished, order, cause):
+    before = finished.call("GET", "/jobs")
+    response = finished.http.post("/jobs", json={"dataset": finished.ids["dataset"], **order})
+    assert (response.status_code, cause in response.json()["detail"]) == (422, True)
+    assert finished.call("GET", "/jobs") == before

@@ -33,7 +33,7 @@ def change_map(data: Dataset, observables: Sequence[Observable] | None = None) -
     values, errors = np.full((2, data.points), np.nan)
     edges = sweep.edges(data.theta)
     edges = edges[np.all(data.shots("train")[edges] >= 4, axis=1)]
-    varying = np.count_nonzero(np.ptp(data.theta, axis=0))
+    varying = int(np.count_nonzero(np.ptp(data.theta, axis=0)))
     if len(edges):
         shots = data.thinned(min(data.share(_CELLS), _MOST_SHOTS))
         probes = [*(observables or standard_observables(data)), *_collective(data)]

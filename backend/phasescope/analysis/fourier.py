@@ -76,7 +76,8 @@ def strongest_peaks(data: Dataset, channel: int) -> Array:
     summits &= height > np.maximum(background, height.max(axis=1, keepdims=True) / 2)
     strength = (height * summits).max(axis=0).round(3)
     cos, sin = np.split(phases, 2, axis=1)
-    peaks, taken = [], [np.ones(data.sites, complex)]
+    peaks: list[int] = []
+    taken = [np.ones(data.sites, complex)]
     for best in np.argsort(strength, kind="stable")[::-1][: np.count_nonzero(strength)]:
         wave = cos[:, best] + 1j * sin[:, best]
         # −q, copies in other zones and close neighbours are nearly the same wave.

@@ -6,7 +6,7 @@ exp(ib) makes gᵢsᵢ the plain ferromagnet.
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from phasescope.data import MISSING, Dataset, Layer
 from phasescope.data.means import point_means
 from phasescope.errors import PhasescopeError
 from phasescope.progress import Progress, Update, reporting, within
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 SMALLEST_ORDER = 0.2
 """⟨|m|²⟩ beyond that of free spins, at the most ordered point, below which there is no order."""
@@ -55,6 +58,18 @@ class Gauge(Stored):
     rotation: float
     """For angles, the global rotation α of the plain model's first real component."""
     layers: tuple[Layer, ...]
+
+    def table(self) -> "pd.DataFrame":
+        """One row per site. For spins the error is that of `learned`, whose sign is the gauge."""
+        import pandas as pd
+
+        error = "gauge_err" if self.kind == "xy" else "learned_err"
+        columns = {"gauge": self.gauge, "learned": self.learned, error: self.errors}
+        return pd.DataFrame(columns).reset_index(names="site")
+
+    def summary(self) -> dict[str, Any]:
+        names = ("kind", "pure", "verdict", "purity", "correlation", "rotation")
+        return {name: getattr(self, name) for name in names}
 
     def remove(self, data: Dataset) -> Dataset:
         """The same shots with the gauge removed."""

@@ -11,14 +11,17 @@ from phasescope.data import Layer
 MOST_REGIMES = 8
 _RESOLUTION = 0.1
 """No regime is taken as narrower than this fraction of the strongest latent's spread."""
-_EVIDENCE = (30, 120)
+_EVIDENCE = (30, 170)
 """The points count as this many at least and at most. Points on smooth maps are no independent
 draws: a finer grid must not give more regimes, and a coarse one must be able to give two."""
 _MOST_POINTS = 1500
 
 
 def find_regimes(maps: Sequence[Layer], count: int) -> Array:
-    """The regime of each of `count` points, numbered from 1 in the order that θ meets them."""
+    """The regime of each of `count` points, numbered from 1 in the order that θ meets them.
+
+    The maps are those of active latents, which do vary: only without any is there one regime.
+    """
     if not maps or count < 2:
         return np.ones(count, np.int64)
     from sklearn.exceptions import ConvergenceWarning
@@ -49,7 +52,7 @@ def find_regimes(maps: Sequence[Layer], count: int) -> Array:
         warnings.simplefilter("ignore", ConvergenceWarning)
         mixtures = [
             GaussianMixture(k, reg_covar=floor, n_init=2, tol=3e-3, random_state=0).fit(sample)
-            for k in range(1, min(MOST_REGIMES, max(count // 3, 2)) + 1)
+            for k in range(2, min(MOST_REGIMES, max(count // 3, 2)) + 1)
         ]
         labels = min(mixtures, key=criterion).predict(points)
     _, first, labels = np.unique(labels, return_index=True, return_inverse=True)

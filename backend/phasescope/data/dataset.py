@@ -1,7 +1,7 @@
 """The data set: ragged rows of shots, grouped by θ point."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -158,7 +158,7 @@ class Dataset:
         No point is dropped, so with `heldout` some may be empty.
         """
         points = np.arange(self.points) if points is None else points
-        picks = [self.draw(point, most, part) for point in points]
+        picks = [self.draw(point, most, part) for point in points.tolist()]
         rows = np.concatenate(picks)
         return replace(
             self,
@@ -191,12 +191,21 @@ class Dataset:
     @cached_property
     def checksum(self) -> str:
         """SHA-256 of θ, the geometry and every shot."""
-        digest = hashlib.sha256(
-            repr([(c.kind, *map(float, c.coding)) for c in self.channels]).encode()
+        return self._digest(
+            array for name, array in sorted(self._arrays().items()) if name != "held"
         )
-        for name, array in sorted(self._arrays().items()):
-            if name != "held":
-                digest.update(np.ascontiguousarray(array).reshape(-1).data)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Like `checksum`, but with the split and from spot checks, so instant at any size."""
+        arrays = (array for _, array in sorted(self._arrays().items()))
+        return self._digest(array[:: len(array) // 997 + 1] for array in arrays)
+
+    def _digest(self, arrays: Iterable[Array]) -> str:
+        kinds = [(channel.kind, *map(float, channel.coding)) for channel in self.channels]
+        digest = hashlib.sha256(repr(kinds).encode())
+        for array in arrays:
+            digest.update(np.ascontiguousarray(array).reshape(-1).data)
         return digest.hexdigest()
 
     def _arrays(self) -> dict[str, Array]:

@@ -79,7 +79,9 @@ class Instrument:
         per_shot = self.run.plan.group == 1 and z is None
         size = 1 if per_shot else min(shots, _GROUP)
         groups = -(-shots // size)
-        rows = np.stack([np.resize(data.draw(p, groups * size), groups * size) for p in chosen])
+        rows = np.stack(
+            [np.resize(data.draw(int(p), groups * size), groups * size) for p in chosen]
+        )
         step = max(_SAMPLING_CELLS // (rows.shape[1] * self.model.layout.width), 1)
         parts = []
         for start in range(0, len(chosen), step):
@@ -92,7 +94,7 @@ class Instrument:
             else:
                 centres = self.run.centres[chosen[some]] if z is None else self._full(np.array([z]))
                 latents = np.repeat(centres, groups, axis=0)
-            x = template.unflatten(0, (-1, size)).mT.contiguous()
+            x = torch.unflatten(template, 0, (-1, size)).mT.contiguous()
             sites = generate(self.model, x, torch.from_numpy(latents).to(x), rng)
             parts.append(sites.reshape(-1, groups * size, *sites.shape[2:])[:, :shots])
         return self._dataset(np.concatenate(parts), chosen, z)

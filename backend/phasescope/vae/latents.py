@@ -9,7 +9,7 @@ from scipy.special import stdtr
 from phasescope.arrays import Array
 from phasescope.data import Dataset, Layer
 from phasescope.data.means import Estimate, point_means
-from phasescope.progress import Progress, Update
+from phasescope.progress import Progress, Update, within
 from phasescope.vae.layout import PADDING, cut, shuffled_groups
 from phasescope.vae.model import divergence
 from phasescope.vae.scoring import scores
@@ -40,13 +40,7 @@ class LatentMaps:
 def latent_maps(trainer: Trainer, data: Dataset, progress: Progress) -> LatentMaps:
     model, size, per_shot = trainer.model, trainer.plan.latents, trainer.plan.group == 1
     rows = np.arange(len(trainer.points))
-    chunks = []
-    for chunk in trainer.table[:-1].split(
-        max(trainer.round * trainer.plan.batch * trainer.plan.group, 1)
-    ):
-        progress(Update(0, "Drawing the maps"))
-        chunks.append(scores(model, chunk))
-    seen = np.concatenate(chunks)
+    seen = scores(model, trainer.table[:-1], within(progress, 0, 0.5))
     groups, owners = shuffled_groups(
         trainer.points, rows, trainer.plan.group, np.random.default_rng(0)
     )
@@ -61,7 +55,7 @@ def latent_maps(trainer: Trainer, data: Dataset, progress: Progress) -> LatentMa
         if whole:
             mu = seen[np.searchsorted(training_rows, rows), :size]
         else:
-            progress(Update(rows[0] / data.rows, "Drawing the maps"))
+            progress(Update(0.5 + rows[0] / data.rows / 2, "Drawing the maps"))
             mu = scores(model, torch.from_numpy(model.layout.encode(data.channels, rows)))[:, :size]
         return np.hstack([mu, np.abs(mu)])
 
@@ -69,6 +63,8 @@ def latent_maps(trainer: Trainer, data: Dataset, progress: Progress) -> LatentMa
     whole = data.counts is None and len(rows) == data.shots("train").sum()
     training_rows = np.flatnonzero(data.weights("train")) if whole else rows
     means = point_means(data, observable)
+    if not per_shot and len(active):
+        active = _worth_a_map(active, means.mean, posteriors[:, size:])
     signs = _signs(means.mean[:, active])
     layers = [
         _layer(i + 1, means[:, j], sign)
@@ -122,6 +118,14 @@ def _in_use(posteriors: Array) -> Array:
     information = divergence(mu - mu.mean(0), log_variance).mean(0).numpy()
     ranked = np.argsort(-information)
     return np.asarray(ranked[information[ranked] > SMALLEST_DIVERGENCE])
+
+
+def _worth_a_map(active: Array, centres: Array, log_variance: Array) -> Array:
+    """Rank latents by the nats that they carry about the point, and drop the negligible ones."""
+    information = np.log1p(centres[:, active].var(0) / np.exp(log_variance[:, active].mean(0))) / 2
+    ranked = np.argsort(-information)
+    enough = min(SMALLEST_DIVERGENCE, information.max() / 5)
+    return np.asarray(active[ranked[information[ranked] >= enough]])
 
 
 def _signs(maps: Array) -> Array:

@@ -59,7 +59,7 @@ class Layout:
 
     def on_sites(self, x: Tensor) -> Tensor:
         """A (groups, inputs, sites, shots) view of a batch."""
-        return x[:, :-2].unflatten(1, (self.inputs, self.sites))
+        return torch.unflatten(x[:, :-2], 1, (self.inputs, self.sites))
 
 
 def batch_of(table: Tensor, groups: Tensor) -> Tensor:

@@ -21,6 +21,8 @@ from phasescope.data.features import feature_names, features, present
 SMALLEST_WIDTH = 0.05
 """Floor on a Gaussian's width, in units of the channel's spread. Without it, a channel that is
 nearly a function of another would outweigh all else."""
+FARTHEST = 10.0
+"""Real values are clipped this many spreads from their mean, so that a hot pixel does no harm."""
 
 
 class Likelihood(ABC):
@@ -134,8 +136,11 @@ class Gaussian(Likelihood):
     def __init__(self, channel: Channel) -> None:
         super().__init__(channel)
         self.inputs = self.outputs = 2
-        self.centre = float(np.nanmean(channel.values, dtype=float))
-        self.spread = float(np.nanstd(channel.values, dtype=float)) or 1.0
+        values = channel.values[~np.isnan(channel.values)].astype(float)
+        values = values if len(values) else np.zeros(1)
+        bulk = np.clip(values, *np.quantile(values, [0.005, 0.995]))
+        self.centre = float(bulk.mean())
+        self.spread = float(bulk.std() or values.std() or 1.0)
 
     @property
     def titles(self) -> list[str]:
@@ -144,7 +149,7 @@ class Gaussian(Likelihood):
     def encode(self, channel: Channel, rows: Rows) -> Array:
         measured = present(channel, rows)
         values = (features(channel, rows) - self.centre) / self.spread * measured
-        return np.concatenate([values, measured], axis=1)
+        return np.concatenate([values.clip(-FARTHEST, FARTHEST), measured], axis=1)
 
     def log_prob(self, out: Tensor, x: Tensor) -> Tensor:
         width = self._width(out)

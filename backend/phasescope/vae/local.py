@@ -47,7 +47,7 @@ class Surroundings(nn.Module):
 
     def forward(self, x: Tensor, at: slice = ALL_SITES) -> Tensor:
         """(groups, size, sites, shots): inputs of the site and its earlier neighbours, and 1."""
-        return x.index_select(1, self.index[:, at].flatten()).unflatten(1, (self.size, -1))
+        return torch.unflatten(x.index_select(1, self.index[:, at].flatten()), 1, (self.size, -1))
 
     def centred(self, directions: Tensor) -> Tensor:
         """Directions whose product with a shot has mean zero, through the shot's final 1."""
@@ -129,7 +129,7 @@ class LocalDecoder(nn.Module):
     def forward(self, x: Tensor, near: Tensor, z: Tensor, at: slice) -> list[Tensor]:
         """Each channel's (groups, outputs, sites, shots) on the sites `at`."""
         state = torch.cat([z, self.state(z)], dim=1)
-        running = (self.running @ x).unflatten(1, (MODES, -1))
+        running = torch.unflatten(self.running @ x, 1, (MODES, -1))
         return [decode(near, running, self.block_of[at], state, at) for decode in self.channels]
 
 
@@ -191,7 +191,7 @@ class _ChannelDecoder(nn.Module):
         )
         own = (patterns + 0.3) @ self.site_patterns[..., at].flatten(1)
         total = (shared.view_as(distant) + distant + own[..., None]).view(groups, -1, sites, shots)
-        return total.addcmul(couplings, 1 + gain)
+        return torch.addcmul(total, couplings, 1 + gain)
 
 
 def _per_site(weights: Tensor, near: Tensor) -> Tensor:

@@ -16,6 +16,7 @@ _BETA_WARM_UP = 0.3
 _SITE_PRIOR = 0.3
 """Width of the Gaussian prior on a site's own weights, which keeps small data sets from being
 learned by heart."""
+_SPIKE = 2.0
 
 
 class Optimizer:
@@ -31,6 +32,8 @@ class Optimizer:
             ]
         )
         self.mean, self.variance = torch.zeros_like(self.weights), torch.zeros_like(self.weights)
+        self.usual = torch.full((), torch.inf, device=self.weights.device)
+        """A running mean of the gradient's norm."""
         self.belief = plan.optimizer == "adabelief"
         self.decays = _decays(plan)
 
@@ -40,10 +43,23 @@ class Optimizer:
         gradient = torch.cat([part.reshape(-1) for part in parts]).addcmul_(
             self.prior, self.weights
         )
+        # A narrow Gaussian that misses once gives a gradient which would wreck the weights.
+        norm = gradient.norm() + 1e-12
+        clipped = torch.minimum(norm, _SPIKE * self.usual)
+        self.usual.copy_(
+            clipped.lerp(self.usual.nan_to_num(posinf=0).maximum(clipped / _SPIKE), 0.9)
+        )
+        gradient *= clipped / norm
         self.mean.lerp_(gradient, 1 - self.decays[0])
         surprise = gradient - self.mean if self.belief else gradient
         self.variance.lerp_(surprise.square() + 1e-16, 1 - self.decays[1])
         self.weights.addcmul_(self.mean * self.variance.rsqrt(), rate, value=-1)
+
+    def restart(self, weights: Tensor) -> None:
+        self.weights.copy_(weights)
+        self.mean.zero_()
+        self.variance.nan_to_num_(nan=1.0, posinf=1.0)
+        self.usual.fill_(torch.inf)
 
 
 def schedule(plan: Plan, steps: Array) -> Array:

@@ -79,8 +79,7 @@ class TransformerEncoder(nn.Module):
         self.network = nn.Sequential(tokens, *layers, nn.Flatten(), head)
 
     def forward(self, x: Tensor, near: Tensor) -> Tensor:
-        scores: Tensor = self.network(x)
-        return scores.unflatten(0, (len(x), -1))
+        return torch.unflatten(self.network(x), 0, (len(x), -1))
 
 
 class TransformerDecoder(nn.Module):
@@ -134,7 +133,8 @@ class ConvolutionalEncoder(nn.Module):
         sites = self.layout.on_sites(x).index_select(2, self.place)
         images = sites.permute(0, 3, 1, 2).reshape(-1, self.layout.inputs, *self.shape)
         pooled = self.network(images).mean((2, 3))
-        return torch.cat([head(pooled) for head in self.heads], dim=1).unflatten(0, (len(x), -1))
+        scores = torch.cat([head(pooled) for head in self.heads], dim=1)
+        return torch.unflatten(scores, 0, (len(x), -1))
 
 
 class _Masked(nn.Linear):

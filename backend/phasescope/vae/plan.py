@@ -62,15 +62,16 @@ def make_plan(data: Dataset, settings: TrainSettings) -> Plan:
     chosen = settings.model_dump(exclude_none=True, exclude={"preset", "device", "epochs"})
     fields = (_paper(data) if paper else _default(data)) | chosen
     group, local = fields["group"], fields["encoder"] == fields["decoder"] == "local"
+    discrete = all(channel.discrete for channel in data.channels)
     fields.setdefault("batch", max(_shots_per_step(data, local) // group, 2))
-    fields.setdefault("learning_rate", 2e-2 if local else 3e-3)
+    fields.setdefault("learning_rate", (2e-2 if discrete else 1e-2) if local else 3e-3)
     shots = fields["batch"] * group
     if settings.steps and settings.epochs:
         raise PhasescopeError("Give steps or epochs, not both.")
     epochs = settings.epochs or (PAPER_EPOCHS if paper else None)
     total = int(data.shots("train").sum())
-    # Richer outcomes have more correlators to learn.
-    most = 1000 if _inputs(data) == 1 else 2000
+    # Richer outcomes have more correlators to learn, and few sites give few examples a shot.
+    most = 2000 if _inputs(data) > 1 and data.sites <= 64 else 1000
     by_size = int(np.clip(20 * total / shots, 500, most))
     fields.setdefault("steps", math.ceil(epochs * total / shots) if epochs else by_size)
     seconds, size = _cost_of_a_shot(data, fields["encoder"], fields["decoder"])
@@ -134,7 +135,7 @@ def _inputs(data: Dataset) -> int:
 def _shots_per_step(data: Dataset, local: bool) -> int:
     if not local:
         return int(np.clip(2 ** round(math.log2(2**13 / tokens(data))), 16, 256))
-    return int(np.clip(2 ** round(math.log2(2**15.5 / data.sites)), 32, 512))
+    return int(np.clip(2 ** round(math.log2(2**15.5 / data.sites / _inputs(data))), 64, 512))
 
 
 def _cost_of_a_shot(data: Dataset, encoder: str, decoder: str) -> tuple[float, float]:

@@ -12,6 +12,7 @@ from safetensors.numpy import load_file, save
 from phasescope.arrays import Array
 from phasescope.data import Dataset, Layer
 from phasescope.data.layer import read_layers, record_layers, table
+from phasescope.errors import PhasescopeError
 from phasescope.folders import read_record, whole_folder, write_record
 from phasescope.vae.plan import Plan
 from phasescope.vae.settings import TrainSettings
@@ -101,6 +102,7 @@ class Run:
         facts = {name: getattr(self, name) for name in _FACTS} | {
             "settings": self.settings.model_dump(),
             "plan": self.plan.model_dump(),
+            "data": self.data.fingerprint,
             "layers": layers,
             "conditionals": list(self.conditionals),
         }
@@ -114,6 +116,10 @@ class Run:
     @classmethod
     def open(cls, folder: Path, data: Dataset) -> "Run":
         facts, arrays = read_record(folder)
+        if facts["data"] != data.fingerprint:
+            raise PhasescopeError(
+                "This run was trained on other data, or on data read another way."
+            )
         titles = facts["conditionals"]
         return cls(
             data=data,
@@ -123,6 +129,5 @@ class Run:
             layers=read_layers(facts["layers"], arrays),
             conditionals=dict(zip(titles, arrays["conditionals"], strict=True)),
             conditional_errors=dict(zip(titles, arrays["conditional-errors"], strict=True)),
-            **{name: facts[name] for name in _FACTS},
-            **{name: arrays[name] for name in _ARRAYS},
+            **{name: (facts | arrays)[name] for name in _FACTS + _ARRAYS},
         )

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from phasescope.arrays import Array
 from phasescope.data import Dataset
-from phasescope.progress import Progress, Update
+from phasescope.progress import Progress, Update, silent
 from phasescope.vae.layout import PADDING, batch_of, cut
 from phasescope.vae.model import VAE
 
@@ -26,14 +26,17 @@ def pieces(model: VAE, groups: int, shots: int) -> Iterator[slice]:
 
 
 @torch.no_grad()
-def scores(model: VAE, vectors: Tensor) -> Array:
+def scores(model: VAE, vectors: Tensor, progress: Progress = silent) -> Array:
     """(shots, 2·latents) μ and log σ² of each of the (shots, width) `vectors`."""
     count = len(vectors)
     groups = (torch.arange(-(-count // _WIDE) * _WIDE) % count).view(-1, _WIDE).to(model.device)
     vectors = vectors.to(model.device)
-    batches = (batch_of(vectors, groups[piece]) for piece in pieces(model, len(groups), _WIDE))
-    found = torch.cat([model.encoder(x, model.around(x)) for x in batches])
-    return found.flatten(0, 1)[:count].cpu().numpy()
+    found = []
+    for piece in pieces(model, len(groups), _WIDE):
+        progress(Update(piece.start / len(groups), "Drawing the maps"))
+        x = batch_of(vectors, groups[piece])
+        found.append(model.encoder(x, model.around(x)))
+    return torch.cat(found).flatten(0, 1)[:count].cpu().numpy()
 
 
 @torch.no_grad()

@@ -21,6 +21,8 @@ CHECKPOINT_SECONDS = 15
 _VALIDATION = 0.1
 _VALIDATION_STEPS = 4
 _VALIDATIONS = 12
+_SETBACK = 0.03
+"""A validation loss this many nats per input above the best one is more than noise."""
 _HISTORY = 200
 
 
@@ -45,8 +47,8 @@ class Trainer:
         self.history = torch.full((_HISTORY, 2 + plan.latents), torch.nan, dtype=torch.float64)
         """Rows of step, loss and each latent's log σ²."""
         self.best = self.optimizer.weights.clone()
-        self.standing = torch.tensor([0, torch.inf], dtype=torch.float64)
-        """The steps done, and the best validation loss."""
+        self.standing = torch.tensor([0, torch.inf, 1], dtype=torch.float64)
+        """The steps done, the best validation loss, and a factor on the learning rate."""
         self._groups = torch.zeros(
             self.round, plan.batch, plan.group, dtype=torch.long, device=device
         )
@@ -121,6 +123,7 @@ class Trainer:
             "weights": self.optimizer.weights,
             "mean": self.optimizer.mean,
             "variance": self.optimizer.variance,
+            "usual": self.optimizer.usual,
             "best": self.best,
             "history": self.history,
             "standing": self.standing,
@@ -139,6 +142,7 @@ class Trainer:
         self._groups[:steps] = torch.from_numpy(groups).view(steps, plan.batch, -1)
         self._noise[:steps] = torch.from_numpy(noise)
         self._rates[:steps] = torch.from_numpy(schedule(plan, np.arange(start, stop)))
+        self._rates[:, 0] *= float(self.standing[2])
         self._turn.zero_()
         self._sums.zero_()
 
@@ -151,23 +155,30 @@ class Trainer:
 
     def _record(self, start: int, stop: int) -> None:
         plan, means = self.plan, self._sums.cpu() / (stop - start)
+        self.standing[0] = stop
         if not (means.isfinite().all() and self.optimizer.weights.isfinite().all()):
-            raise PhasescopeError(
-                f"The loss diverged by step {stop}. Lower the learning rate from "
-                f"{plan.learning_rate:g}, or look for outliers in real-valued channels."
-            )
+            self._retreat()
+            return
         row = self.history[(stop - 1) * _HISTORY // plan.steps]
         row[0], row[1:] = stop, means
-        self.standing[0] = stop
         due = stop * _VALIDATIONS // plan.steps > start * _VALIDATIONS // plan.steps
-        if (
-            plan.annealed
-            and due
-            and len(self.spare)
-            and (loss := self._validate()) < self.standing[1]
-        ):
-            self.standing[1] = loss
-            self.best.copy_(self.optimizer.weights)
+        if plan.annealed and due and len(self.spare):
+            loss = self._validate()
+            if loss < self.standing[1]:
+                self.standing[1] = loss
+                self.best.copy_(self.optimizer.weights)
+            elif not loss < self.standing[1] + _SETBACK * self.model.layout.width:
+                self._retreat()
+
+    def _retreat(self) -> None:
+        """Go back to the best weights and halve the learning rate, if there are any to go to."""
+        if not self.standing[1].isfinite():
+            raise PhasescopeError(
+                f"The loss diverged by step {int(self.standing[0])}. Lower the learning rate from "
+                f"{self.plan.learning_rate:g}, or look for outliers in real-valued channels."
+            )
+        self.standing[2] /= 2
+        self.optimizer.restart(self.best)
 
     @torch.no_grad()
     def _validate(self) -> float:

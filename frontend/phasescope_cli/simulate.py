@@ -38,7 +38,8 @@ def simulate(
 
     if out.suffix.lower() != ".npz":
         raise PhasescopeError(f"{out.name}: The file's name must end in .npz.")
-    result = simulation(system, **fields | {"gauge": gauge and _read_gauge(gauge)})
+    fields["gauge"] = gauge and _read_gauge(gauge)
+    result = simulation(system, **fields)
     data = result.data
     save(data, out)
     if truth is not None:

@@ -151,7 +151,7 @@ def datasets(draw):
     )
     sizes = draw(st.lists(st.integers(1, 4), min_size=1, max_size=4))
     lattice = Lattice.regular(draw(st.sampled_from([(1,), (5,), (3, 4)])), draw(st.booleans()))
-    if draw(st.booleans()):
+    if lattice.sites > 1 and draw(st.booleans()):
         lattice = Lattice(rng.random((lattice.sites, 2)))
     shape = sum(sizes), lattice.sites
     levels = rng.integers(draw(st.sampled_from([-1, 0])), 2, shape, np.int8)

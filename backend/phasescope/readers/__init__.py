@@ -39,9 +39,9 @@ def read(
     log = Log(options or ReadOptions())
     paths = [source] if isinstance(source, str | os.PathLike) else source
     if isinstance(paths, list | tuple) and all(isinstance(p, str | os.PathLike) for p in paths):
-        paths = [Path(path).expanduser() for path in paths]
+        given = [Path(path).expanduser() for path in paths]
         with tempfile.TemporaryDirectory() as scratch, reporting(progress) as report:
-            root, found = files.gather(paths, Path(scratch), log)
+            root, found = files.gather(given, Path(scratch), log)
             records = selection.read_all(found, log, report)
         tops = {PurePosixPath(record.source).parts[0] for record in records}
         name = files.stem(tops.pop()) if len(tops) == 1 else root.name

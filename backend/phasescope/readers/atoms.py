@@ -44,7 +44,7 @@ def quera(result: Mapping[str, Any]) -> Record:
 def braket(result: Mapping[str, Any]) -> Record:
     shots = [
         (
-            shot["shotMetadata"]["shotStatus"] == "Success",
+            _succeeded(shot["shotMetadata"]["shotStatus"]),
             (shot.get("shotResult") or {}).get("preSequence"),
             (shot.get("shotResult") or {}).get("postSequence"),
         )
@@ -59,9 +59,13 @@ def braket(result: Mapping[str, Any]) -> Record:
 
 def _quera_shots(result: Mapping[str, Any]) -> list[tuple[bool, Any, Any]]:
     return [
-        (shot["shot_status"] == "Completed", shot.get("pre_sequence"), shot.get("post_sequence"))
+        (_succeeded(shot["shot_status"]), shot.get("pre_sequence"), shot.get("post_sequence"))
         for shot in result["shot_outputs"]
     ]
+
+
+def _succeeded(status: Any) -> bool:
+    return str(status).strip().lower() in ("completed", "success")
 
 
 def _filling(program: Mapping[str, Any]) -> Any:
@@ -76,7 +80,7 @@ def _sites(task: Mapping[str, Any]) -> Array | None:
     found = dict(_leaves(task, stop=("sites", "atomCoordinates")))
     for path, sites in found.items():
         if path[-1] in ("sites", "atomCoordinates"):
-            places = np.array(sites, float)
+            places: Array = np.array(sites, float)
             return places * _MICROMETRES if np.abs(places).max() < 1e-2 else places
     return None
 
@@ -170,7 +174,7 @@ def _copies(mapping: Sequence[Mapping[str, Any]]) -> Array:
 def post_select(records: Sequence[Record], log: Log) -> list[Record]:
     """Drop shots with an empty trap, as is the custom, unless that loses most of them."""
     full = {
-        id(record): ~np.isnan(record.matrix).any(axis=1)
+        id(record): np.isnan(record.matrix).sum(axis=1) == 0
         for record in records
         if isinstance(record, AtomRecord)
     }

@@ -69,7 +69,7 @@ class Table:
     def sample(self, column: int) -> list[str]:
         """Some cells of a column of text, from all over it; none for a column of numbers."""
         cells = self.columns[column]
-        chosen = cells[:: len(cells) // 200 + 1] if cells.dtype.kind == "S" else []
+        chosen = cells[:: len(cells) // 200 + 1] if cells.dtype.kind == "S" else cells[:0]
         return [cell.decode(errors="replace").strip() for cell in chosen]
 
     def numbers(self, column: int, unit: str = "", whole: bool = False) -> Array:

@@ -1,5 +1,6 @@
 """JSON: a vendor's result, or counts and shots anywhere in nested objects and lists."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -7,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import orjson
 
 from phasescope.errors import PhasescopeError
 from phasescope.readers import atoms, gates, limits
@@ -22,15 +22,15 @@ from phasescope.readers.text import open_text
 _HOLDERS = ("metadata", "params", "parameters", "theta", "settings")
 
 
-def read_json(path: Path, by_line: bool, log: Log) -> list[Record]:
+def read_json(path: Path, log: Log) -> list[Record]:
     limits.check(path.stat().st_size, limits.JSON_BYTES, "bytes of JSON")
     with open_text(path) as file:
         text = file.read()
-    if by_line:
+    if re.match(r"\s*\{.*\}\s*\n\s*\{", text):  # One document in each row.
         text = "[" + re.sub(r"(?<=\S)(?=[ \t]*\n\s*\S)", ",", text) + "]"
     try:
-        document = orjson.loads(text)
-    except orjson.JSONDecodeError as error:
+        document = json.loads(text)
+    except json.JSONDecodeError as error:
         raise PhasescopeError(
             f"It is cut short or not valid JSON: {error.msg}, in row {error.lineno}."
         ) from None
@@ -58,10 +58,9 @@ def _search(node: Any, log: Log, basis: str) -> Iterable[Record]:
 
 
 def _vendor(node: dict[str, Any], log: Log) -> Iterable[Record] | None:
-    first = next(iter(node), "")
-    if re.fullmatch(r"(bloqade\..*)?(Remote|Local)Batch\w*|.*_batch\w*", str(first)):
-        if "tasks" in node[first]:  # noqa: SIM102
-            return atoms.bloqade(node[first], log)
+    key, first = next(iter(node.items()), ("", None))
+    if "batch" in str(key).lower() and isinstance(first, dict) and "tasks" in first:
+        return atoms.bloqade(first, log)
     if "shot_outputs" in node:
         return [atoms.quera(node)]
     if "measuredQubits" in node:
@@ -78,7 +77,7 @@ def _vendor(node: dict[str, Any], log: Log) -> Iterable[Record] | None:
 
 
 def _object(node: dict[str, Any], log: Log, basis: str) -> Iterator[Record]:
-    spelled = [is_string(key) and set(key) != {"g"} or key == "" for key in map(str, node)]
+    spelled = [(is_string(key) and set(key) != {"g"}) or key == "" for key in map(str, node)]
     plain = all(not isinstance(value, dict | list) for value in node.values())
     if node and plain and 2 * sum(spelled) > len(node):
         yield gates.counted(node, log, basis)

@@ -67,7 +67,7 @@ def _items(file: File, log: Log) -> Iterable[Item]:
     if suffix == ".npz" or (start.startswith(b"PK") and b".npy" in start):
         return binary.npz(path, log)
     if suffix in (".json", ".jsonl", ".ndjson") or re.match(rb"\s*\{", start):
-        return documents.read_json(path, suffix in (".jsonl", ".ndjson"), log)
+        return documents.read_json(path, log)
     if suffix in _OTHER:
         raise NotShots("It is in no format that Phasescope reads.")
     return [_table(text.read_table(path, log.advance), name.stem, log)]

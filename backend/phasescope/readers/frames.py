@@ -30,9 +30,11 @@ def sheets(path: Path, log: Log) -> Iterator[tuple[str, Table]]:
                 with archive.open(name) as sheet:
                     _check_extent(sheet.read(4096))
     with path.open("rb") as file:
-        book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(file)
     for name in book.sheet_names:
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
         lines = ("\t".join(map(_spelled, row)) for row in rows)
         part = name if len(book.sheet_names) > 1 else ""
         try:

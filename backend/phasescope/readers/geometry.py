@@ -35,8 +35,9 @@ def lattice(records: Sequence[Record], channel: Channel, log: Log) -> Lattice:
         chosen = shapes.pop()
     else:
         proposal, reason = _propose(channel)
-        chosen = log.choose("lattice", proposal, possible, reason) if sites > 3 else None
-        chosen = chosen or log.options.lattice or proposal
+        chosen = log.options.lattice or proposal
+        if len(possible) > 1:
+            log.choose("lattice", proposal, possible, reason)
     if math.prod(lengths(chosen)) != sites:
         question = f"{first.source}: The shots have {sites} sites, which {chosen} does not."
         raise Question(question, "lattice", possible)

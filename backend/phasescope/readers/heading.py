@@ -1,5 +1,6 @@
 """The top of a table: its titles, its header and where its rows of values begin."""
 
+import re
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +25,8 @@ class Heading:
 
 
 def is_comment(text: str) -> bool:
-    return text.startswith(COMMENT) and not text.upper().startswith("#N/A")
+    """A spreadsheet's error, such as #DIV/0!, is none."""
+    return text.startswith(COMMENT) and not re.match(r"#N/A|#[A-Z/0]+[!?]|###+[,;\t]", text)
 
 
 def find_heading(rows: Sequence[Sequence[str]]) -> Heading:
@@ -94,9 +96,9 @@ def _is_numbering(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
 def _header(
     rows: Sequence[Sequence[str]], width: int, used: list[int]
 ) -> tuple[int | None, list[str]]:
-    """The last row that names every column, but perhaps the first, once."""
+    """The last row that names each column, but perhaps the first, once. Comments come second."""
     repeated = ""
-    for index in reversed(range(len(rows))):
+    for index in sorted(range(len(rows)), key=lambda i: (is_comment(rows[i][0]), -i)):
         names = [cell.strip() for cell in rows[index]]
         if is_comment(names[0]) and (names[0] != "#" or len(names) > width):
             names[0] = names[0].lstrip("#%/ ")

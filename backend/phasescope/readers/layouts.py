@@ -46,7 +46,9 @@ def from_arrays(arrays: Mapping[str, Array], log: Log, ordered: bool = True) -> 
         depth = int(facts["leading"])
         names = list(facts["parameters"])
     else:
-        vectors = {k: v for k, v in numeric.items() if v.size > 1 or len(shape) > 2 and 1 in shape}
+        vectors = {
+            k: v for k, v in numeric.items() if v.size > 1 or (len(shape) > 2 and 1 in shape)
+        }
         depth, names = _layout(shape, vectors, ordered, log)
     if not 1 <= len(shape) - depth <= 2:
         raise PhasescopeError(f"Shape {shape} leaves no lattice of one or two dimensions.")
@@ -142,7 +144,7 @@ def _shot_arrays(arrays: dict[str, Array], facts: Mapping[str, Any], log: Log) -
         main = max(named or tensors, key=lambda key: arrays[key].size)
         keys = [key for key in tensors if arrays[key].shape == arrays[main].shape]
         keys.sort(key=lambda key: key not in named)
-        if len(tensors) > len(keys) and not named or len(keys) > 1:
+        if (len(tensors) > len(keys) and not named) or len(keys) > 1:
             others = [key for key in tensors if not _is_vector(arrays[key])]
             log.choose("channels", ",".join(keys), others, "The largest arrays of one shape.")
     for key in keys:

@@ -29,7 +29,7 @@ def pair(items: Sequence[Item], log: Log) -> list[Record]:
 
 
 def spellings(source: str) -> list[str]:
-    """The ways to refer to a file: by its path or name, with or without extension, or its folder."""
+    """Ways to refer to a file: its path or name, with or without extension, or its folder."""
     path = PurePosixPath(source.casefold())
     tails = ["/".join(path.parts[start:]) for start in range(len(path.parts))]
     bare = [tail.removesuffix(path.suffix) for tail in tails]
@@ -80,7 +80,7 @@ def _with_settings(records: list[Record], table: Settings, log: Log) -> list[Rec
     found = path_labels([record.source for record in records])
     numbered = [{label.name.casefold(): label.value for label in labels} for labels in found]
     key = next((k for k in table.theta if all(k.casefold() in n for n in numbered)), None)
-    wanted: list[list[str]] | list[list[float]]
+    wanted: Sequence[Sequence[object]]
     if table.files is not None:
         keys: Sequence[object] = [name.casefold().replace("\\", "/") for name in table.files]
         wanted = [spellings(record.source) for record in records]

@@ -53,8 +53,7 @@ class Record:
 
     @property
     def matrix(self) -> Array:
-        first: Array = next(iter(self.channels.values()), self.bases)  # type: ignore[assignment]
-        return first
+        return np.asarray(next(iter(self.channels.values()), self.bases))
 
     @property
     def rows(self) -> int:

@@ -8,7 +8,7 @@ from phasescope.data import Dataset, Lattice, sweep
 
 
 def describe(data: Dataset) -> dict[str, Any]:
-    """The answer of `phasescope inspect --json`. `site_means` is over all shots, in their coding."""
+    """What `phasescope inspect --json` prints. `site_means` is over all shots, as coded."""
     shots = data.shots()
     axes = zip(data.names, sweep.axes(data.theta), strict=True)
     return {

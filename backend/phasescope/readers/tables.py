@@ -105,7 +105,7 @@ def _blame(table: Table, column: int) -> strings.Blame:
 
 
 def _mostly(sample: Sequence[str], kind: str) -> bool:
-    kinds = [found for found in map(sort, sample) if found != "empty"]
+    kinds: list[str] = [found for found in map(sort, sample) if found != "empty"]
     return 2 * kinds.count(kind) > len(kinds)
 
 
@@ -129,7 +129,8 @@ def _numeric(
     table: Table, columns: Iterable[int], log: Log
 ) -> tuple[dict[int, Array], dict[int, str]]:
     """The columns that hold numbers, and the units that their cells end with."""
-    numbers, units = {}, {}
+    numbers: dict[int, Array] = {}
+    units = {}
     for column in columns:
         sample = table.sample(column)
         if _mostly(sample, "word"):
@@ -139,11 +140,15 @@ def _numeric(
                 continue
             units[column] = quantity[1]
         values = table.numbers(column, units.get(column, ""), _is_count(table, column))
-        numbered = any(letter.isdigit() for letter in table.names[column])
-        if values[0] == values[0] or numbered or not np.isnan(values).all():
+        name, inner = table.names[column], numbers and column < len(table.names) - 1
+        # An empty column counts if it is a site that was never measured, or should hold counts.
+        needed = (
+            re.search(r"\d", name) or _is_count(table, column) or (inner and not any(table.names))
+        )
+        if needed or values[0] == values[0] or not np.isnan(values).all():
             numbers[column] = values
-        elif numbers and not any(table.names) and column < len(table.names) - 1:
-            numbers[column] = values  # A site that was never measured.
+        elif name:
+            log.skip(name, "It is empty.")
     return numbers, units
 
 

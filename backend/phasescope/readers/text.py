@@ -141,7 +141,7 @@ def _columns(
     piece: Sequence[Line], separator: str, names: Sequence[str], textual: Sequence[int]
 ) -> list[Array]:
     texts = [text for _, text in piece]
-    if not textual and (plain := _plain_columns(texts, separator, len(names))):
+    if plain := _plain_columns(texts, separator, len(names), textual):
         return plain
     rows = list(_split(texts, separator))
     for (line, _), row in zip(piece, rows, strict=True):
@@ -152,8 +152,7 @@ def _columns(
     known, as_text, columns = _Numbers(), set(textual), []
     for index, cells in zip(range(len(names)), zip(*rows, strict=False), strict=False):
         if index in as_text:
-            limits.check(max(map(len, cells)) * len(cells), 2**30, "bytes in a column's cells")
-            columns.append(np.array([cell.strip().encode() for cell in cells]))
+            columns.append(_encoded(cells))
             continue
         try:
             columns.append(compact(np.fromiter(map(known.__getitem__, cells), float, len(cells))))
@@ -166,17 +165,44 @@ def _columns(
     return columns
 
 
-def _plain_columns(texts: list[str], separator: str, width: int) -> list[Array] | None:
-    """The quick way, for rows of nothing but ordinary numbers."""
-    if separator != ",":
-        texts = [text.replace(",", ".") for text in texts]
+def _plain_columns(
+    texts: list[str], separator: str, width: int, textual: Sequence[int]
+) -> list[Array] | None:
+    """The quick way, for rows of ordinary numbers with a few unquoted columns of text."""
+    numeric = sorted(set(range(width)) - set(textual))
+    if textual and (
+        separator == " "
+        or len(textual) > len(numeric)
+        or any(text.count(separator) != width - 1 or '"' in text for text in texts)
+    ):
+        return None
+    filled = texts if separator == "," else [text.replace(",", ".") for text in texts]
+    if separator != " ":
+        gap, nan = 2 * separator, f"{separator}nan{separator}"
+        padded = (f"{separator}{text}{separator}" for text in filled)
+        filled = [text.replace(gap, nan).replace(gap, nan)[1:-1] for text in padded]
     try:
-        block = np.loadtxt(texts, delimiter=separator.strip(" ") or None, comments=None, ndmin=2)
+        block = np.loadtxt(
+            filled,
+            delimiter=separator.strip(" ") or None,
+            usecols=numeric if textual else None,
+            comments=None,
+            ndmin=2,
+        )
     except ValueError:
         return None
-    if block.shape[1] != width:
+    if block.shape[1] != len(numeric):
         return None
     with np.errstate(invalid="ignore"):
         small = block.astype(np.int8)
     exact, turned = (small == block).all(axis=0), np.ascontiguousarray(small.T)
-    return [turned[i] if exact[i] else compact(block[:, i].copy()) for i in range(width)]
+    columns = [row if exact[i] else compact(block[:, i].copy()) for i, row in enumerate(turned)]
+    for index in textual:
+        columns.insert(index, _encoded([text.split(separator, index + 1)[index] for text in texts]))
+    return columns
+
+
+def _encoded(cells: Sequence[str]) -> Array:
+    # Every cell takes the room of the longest.
+    limits.check(max(map(len, cells)) * len(cells), 2**30, "bytes in a column's cells")
+    return np.array([cell.strip().encode() for cell in cells])

@@ -30,6 +30,7 @@ class Sweep:
 def sweep(records: Sequence[Record], log: Log) -> Sweep:
     if log.options.theta is not None:
         records = in_equal_blocks(records, _typed(log.options.theta))
+    records = [_in_runs(record) for record in records]
     units = {name: unit for record in records for name, unit in record.units.items()}
     columns = _own_columns(records)
     constants: dict[str, float] = {}
@@ -38,14 +39,21 @@ def sweep(records: Sequence[Record], log: Log) -> Sweep:
     limits.check(len(columns), limits.PARAMETERS, f"parameters in {records[0].source}")
     sizes = np.concatenate([record.blocks for record in records])
     theta = np.column_stack([np.zeros((len(sizes), 0)), *columns.values()])
-    # Runs of rows at one θ become one block, which keeps sorting cheap.
-    starts = np.flatnonzero(np.r_[True, (theta[1:] != theta[:-1]).any(axis=1)])
-    theta, sizes = theta[starts], np.add.reduceat(sizes, starts)
     if not records[0].facts:
         for column in theta.T:
             _merge_rounding(column)
     named = _renamed(list(columns), [units.get(name, "") for name in columns], log)
     return Sweep(named, theta, sizes, constants)
+
+
+def _in_runs(record: Record) -> Record:
+    """Consecutive blocks at one θ become one, which keeps sorting cheap."""
+    changes = np.zeros(len(record.blocks), bool)
+    for values in record.theta.values():
+        changes[1:] |= values[1:] != values[:-1]
+    starts = np.r_[0, np.flatnonzero(changes)]
+    theta = {name: values[starts] for name, values in record.theta.items()}
+    return replace(record, theta=theta, sizes=np.add.reduceat(record.blocks, starts))
 
 
 def _typed(text: str) -> Columns:
@@ -132,7 +140,8 @@ def _with_labels(
 ) -> tuple[Columns, dict[str, float]]:
     """Add the labels that tell apart records which would otherwise share a point."""
     blocks = [len(record.blocks) for record in records]
-    columns, offered, constants, origins = dict(own), dict(own), {}, []
+    columns, offered, origins = dict(own), dict(own), []
+    constants: dict[str, float] = {}
     for rank, (origin, tier) in enumerate(_tiers(records, units, log)):
         taken = {name.casefold() for name in offered}
         tier = {k: np.repeat(v, blocks) for k, v in tier.items() if k.casefold() not in taken}
@@ -169,7 +178,7 @@ def _with_labels(
         if not np.isfinite(column).all():
             index = np.searchsorted(np.cumsum(blocks), np.argmin(np.isfinite(column)), "right")
             raise PhasescopeError(
-                f"{records[index].source}: It gives no {name}, as the others do. Rename it, or "
+                f"{records[int(index)].source}: It gives no {name}, as the others do. Rename it, or "
                 "leave it out with the option --files."
             )
     return columns, {name: value for name, value in constants.items() if name not in columns}

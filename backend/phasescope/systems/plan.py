@@ -17,6 +17,11 @@ from phasescope.systems.settings import SimulateSettings
 MOST_POINTS = 10**4
 MOST_ROWS = 2 * 10**7
 MOST_VALUES = 2 * 10**9
+RAMP_START = -2.0
+SWEEPS = 60
+"""Of the Rydberg ramp, while Δ/Ω rises by one."""
+
+_MOST_WORLD_LINES = 10**11
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,9 +114,13 @@ def make_plan(name: str, settings: SimulateSettings) -> Plan:
     ):
         if count > most:
             raise PhasescopeError(f"That makes {count:,} {what}; the limit is {most:,}.")
+    if name == "rydberg":
+        travel = np.ptp([*plan.axes["Delta_over_Omega"], RAMP_START]) * (settings.sweeps or SWEEPS)
+        if len(plan.axes["Rb_over_a"]) * travel * shots * lattice.sites > _MOST_WORLD_LINES:
+            raise PhasescopeError("These ramps would take hours. Ask for fewer shots or sweeps.")
     if settings.gauge is not None and len(settings.gauge) != lattice.sites:
         raise PhasescopeError(
-            f"The gauge has {len(settings.gauge)} values, but size {size} has {lattice.sites} sites."
+            f"The gauge has {len(settings.gauge)} values, but there are {lattice.sites} sites."
         )
     if name == "mattis-ising" and not set(settings.gauge or ()) <= {-1, 1}:
         raise PhasescopeError("An Ising gauge holds only +1 and −1.")

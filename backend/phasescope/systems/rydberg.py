@@ -13,7 +13,7 @@ from numba import njit
 from phasescope.arrays import Array
 from phasescope.data import MISSING, Channel
 from phasescope.progress import Progress, Update
-from phasescope.systems.plan import Plan, Simulation
+from phasescope.systems.plan import RAMP_START, SWEEPS, Plan, Simulation
 
 BETA = 8.0
 """The inverse temperature, in 1/Ω."""
@@ -24,8 +24,6 @@ _SLICES = 64
 _LANES = 32
 _CELLS = _SLICES * _LANES
 _STEP = BETA / _SLICES
-_START = -2.0
-_SWEEPS = 60
 _SETTLE = 8
 _READOUT_ERROR = 0.01
 
@@ -34,7 +32,7 @@ def simulate(plan: Plan, progress: Progress) -> Simulation:
     rng, settings, sites = plan.generator(), plan.settings, plan.lattice.sites
     radii, detunings = plan.axes.values()
     neighbours, distances = _shells(plan)
-    ramps = _ramps(detunings, settings.sweeps or _SWEEPS)
+    ramps = _ramps(detunings, settings.sweeps or SWEEPS)
     error = _READOUT_ERROR if settings.readout_error is None else settings.readout_error
     shots = plan.empty(np.int8).reshape(len(radii), len(detunings), plan.shots, sites)
     batches = list(np.ndindex(len(radii), math.ceil(plan.shots / _LANES)))
@@ -42,7 +40,7 @@ def simulate(plan: Plan, progress: Progress) -> Simulation:
         # One more atom, which is never excited, stands for the neighbours beyond the edge.
         lines = np.zeros((sites + 1, _CELLS), np.uint8)
         seeds = rng.integers(1, 2**32, _CELLS, np.uint32)
-        strengths = np.float32((radii[row] / distances) ** 6)
+        strengths = ((radii[row] / distances) ** 6).astype(np.float32)
         for column, ramp in enumerate(ramps):
             for piece in np.array_split(ramp, math.ceil(len(ramp) / 500)):
                 progress(Update((done + column / len(ramps)) / len(batches), "Simulating"))
@@ -66,9 +64,9 @@ def _shells(plan: Plan) -> tuple[Array, Array]:
 
 def _ramps(detunings: Array, rate: int) -> list[Array]:
     """The detuning of each sweep on the way to each point, ending with a few sweeps at rest."""
-    starts = [min(_START, detunings[0]), *detunings[:-1]]
+    starts = [min(RAMP_START, detunings[0]), *detunings[:-1]]
     return [
-        np.float32([*np.linspace(a, b, max(round((b - a) * rate) - _SETTLE, 0)), *[b] * _SETTLE])
+        np.r_[np.linspace(a, b, max(round((b - a) * rate) - _SETTLE, 0)), [b] * _SETTLE]
         for a, b in zip(starts, detunings, strict=True)
     ]
 
@@ -128,7 +126,7 @@ _KINK = np.float32(math.tanh(_STEP / 2))
 
 @njit(cache=True, fastmath=True, error_model="numpy")
 def _sum_paths(rest: Array, weight: Array) -> None:
-    """rest[2a + b] is, up to a factor, the weight of all paths from a in a slice to b in slice 0."""
+    """rest[2a + b] is the relative weight of all paths from a in a slice to b in slice 0."""
     gg, gr, rg, rr = rest[0], rest[1], rest[2], rest[3]
     gg[_CELLS:], gr[_CELLS:], rg[_CELLS:], rr[_CELLS:] = 1, 0, 0, 1
     for start in range(_CELLS - _LANES, -1, -_LANES):

@@ -14,8 +14,9 @@ from phasescope.arrays import Array
 from phasescope.data import Dataset
 from phasescope_server import jobs, results
 from phasescope_server.broker import Broker
-from phasescope_server.orders import MAKE_DATASETS
+from phasescope_server.orders import MAKE_DATASETS, QUEUES
 from phasescope_server.points import mask
+from phasescope_server.problems import DISK_FULL
 from phasescope_server.schemas import Job, JobDetail, Share, Visitor
 from phasescope_server.store import Store
 from phasescope_server.tables import JobRow
@@ -89,16 +90,17 @@ class Access:
 
     def _shown(self, rows: Sequence[JobRow]) -> list[dict[str, Any]]:
         hidden: dict[str, Any] = {"notes": "", "author": ""} if self.link else {}
-        shown = [
-            vars(row) | hidden | ({} if self.sees_shots else {"thumbnail": None}) for row in rows
-        ]
-        if waiting := [fields for fields in shown if fields["state"] == "queued"]:
+        if not self.sees_shots:
+            hidden["thumbnail"] = None
+        advice = {}
+        if any(row.state == "queued" for row in rows):
             with self.store.session() as session:
-                staff = jobs.staffed(session)
-            for fields in waiting:
-                if not staff[fields["queue"]]:
-                    fields["message"] = NO_WORKER.format(fields["queue"])
-        return shown
+                empty = [queue for queue, count in jobs.staffed(session).items() if not count]
+            advice = {("queued", queue): {"message": NO_WORKER.format(queue)} for queue in empty}
+        # A worker may have no room left even to record that it failed.
+        if any(row.state == "running" for row in rows) and self.store.full:
+            advice |= {("running", queue): {"message": DISK_FULL} for queue in QUEUES}
+        return [vars(row) | hidden | advice.get((row.state, row.queue), {}) for row in rows]
 
     def withheld(self, data: Dataset) -> Array:
         """(points,) where this visitor gets no average of the shots."""

@@ -21,7 +21,7 @@ _NEXT = """SELECT m.id FROM kombu_message m JOIN kombu_queue q ON m.queue_id = q
     WHERE q.name = ? ORDER BY m.id LIMIT 1"""
 
 
-class _Channel(sql.Channel):  # type: ignore[misc]
+class _Channel(sql.Channel):
     def _engine_from_config(self) -> Engine:
         url = self.connection.client.hostname
         engine = create_engine(url, connect_args={"timeout": SQLITE_WAIT})
@@ -29,7 +29,7 @@ class _Channel(sql.Channel):  # type: ignore[misc]
         event.listen(engine, "connect", lambda connection, _: connection.executescript(pragmas))
         return engine
 
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         with self.session.bind.begin() as connection:
             if found := connection.exec_driver_sql(_NEXT, (queue,)).scalar():
                 take = "DELETE FROM kombu_message WHERE id = ? RETURNING payload"
@@ -38,7 +38,7 @@ class _Channel(sql.Channel):  # type: ignore[misc]
         raise Empty
 
 
-class SqliteTransport(sql.Transport):  # type: ignore[misc]
+class SqliteTransport(sql.Transport):
     """Kombu's own polls once a second, under a write lock, and keeps every message for ever."""
 
     Channel = _Channel

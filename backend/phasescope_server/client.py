@@ -34,7 +34,7 @@ class Client:
     ) -> None:
         self.http = httpx.AsyncClient(
             base_url=f"{url.rstrip('/')}/api",
-            headers={"Authorization": f"Bearer {key}".encode()} if key else None,  # type: ignore[arg-type]
+            headers={b"Authorization": f"Bearer {key}".encode()} if key else None,
             transport=transport,
             timeout=httpx.Timeout(None, connect=10),
         )

@@ -12,6 +12,7 @@ from phasescope.vae.plan import make_plan
 from phasescope_server import jobs, orders, results
 from phasescope_server.access import Access
 from phasescope_server.points import mask, masks
+from phasescope_server.problems import DISK_FULL
 from phasescope_server.schemas import Job
 from phasescope_server.tables import JobRow
 
@@ -27,6 +28,8 @@ def submit(access: Access, order: orders.Order) -> Job:
 
 
 def require_room(access: Access, session: Session) -> None:
+    if access.store.full:
+        raise HTTPException(507, DISK_FULL)
     most = access.store.settings.most_queued
     if (session.scalar(select(func.count()).where(JobRow.state == "queued")) or 0) >= most:
         raise HTTPException(429, f"{most} jobs are waiting already. Wait, or cancel some.")

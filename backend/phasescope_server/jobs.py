@@ -74,14 +74,15 @@ def finish(session: Session, job: str, worker: str, columns: dict[str, Any]) -> 
     for row in report(session, job, worker, **_ending("done"), fraction=1.0, **columns):
         if row.kind == "look":
             _change(session, JobRow.id == row.dataset, thumbnail=row.thumbnail)
-        row.name = row.name or row.summary.get("name", "")
+        row.name = row.name or row.summary.get("name", "").replace("\0", "")[:200]
         return _follow(session, row)
     return []
 
 
 def confirm(session: Session, job: str) -> list[JobRow]:
     """Keep a draft data set. Returns the jobs that follow from it."""
-    rows = _change(session, JobRow.id == job, JobRow.draft, JobRow.state == "done", draft=False)
+    ready = JobRow.draft & (JobRow.state == "done")
+    rows = _change(session, JobRow.id == job, ready, draft=False)
     return [follower for row in rows for follower in _follow(session, row)]
 
 

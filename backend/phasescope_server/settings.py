@@ -5,6 +5,7 @@ A file of that name in the folder `PHASESCOPE_SECRETS` serves as well.
 
 import logging
 import os
+import re
 from pathlib import Path
 
 from pydantic import Field, SecretStr, field_validator
@@ -35,6 +36,13 @@ class Settings(BaseSettings):
     @classmethod
     def _absolute(cls, home: Path) -> Path:
         return home.expanduser().absolute()
+
+    @field_validator("key")
+    @classmethod
+    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
+        if key and not re.fullmatch("[!-~]+", key.get_secret_value()):
+            raise ValueError("use ASCII letters, digits and signs, with no space")
+        return key
 
     @field_validator("prefix")
     @classmethod

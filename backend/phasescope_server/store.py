@@ -7,6 +7,7 @@ uploads/ID/             files that wait to be read
 work/ID/                a job's checkpoint and live results
 """
 
+import shutil
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,8 @@ from sqlalchemy.orm import Session, sessionmaker
 from phasescope.errors import PhasescopeError
 from phasescope_server.settings import Settings
 
+RESERVE = 16 * 2**20
+"""Bytes of disk below which no work is taken: cancelling and deleting need some too."""
 SQLITE_WAIT = 30
 """Seconds that a writer waits for another."""
 
@@ -39,6 +42,10 @@ class Store:
     def session(self) -> AbstractContextManager[Session]:
         """One transaction."""
         return self._sessions.begin()
+
+    @property
+    def full(self) -> bool:
+        return shutil.disk_usage(self.results).free < RESERVE
 
     def existing(self) -> "Store":
         """For those who join a deployment. A home folder of their own would strand their work."""

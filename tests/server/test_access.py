@@ -7,7 +7,9 @@ import pytest
 from sqlalchemy import update
 
 from phasescope_server.tables import ShareRow, now
+from phasescope_ui.panels import _PANELS
 from tests.server.bench import KEY, ORDERED, Bench, ordering
+from tests.server.dashboard import CALLBACK, redraw
 
 PUBLIC = {("GET", "/api/health")}
 LISTS = {"/api/me", "/api/datasets", "/api/jobs"}
@@ -79,7 +81,7 @@ def test_without_a_valid_credential_nothing_answers(lab, who):
     walk = [(m, p, b) for m, t, p, b in requests(lab, [lab.ids["run"]]) if (m, t) not in PUBLIC]
     pages = ("/", "/anything", "/openapi.json", "/_dash-layout", "/_dash-dependencies")
     walk += [("GET", path, None) for path in pages]
-    walk += [("POST", "/_dash-update-component", body) for body in callbacks(lab)]
+    walk += [("POST", CALLBACK, body) for body in callbacks(lab)]
     for method, path, body in walk:
         response = client.request(method, path, json=body)
         assert response.status_code == (404 if "link" in who else 401), (method, path)
@@ -98,6 +100,22 @@ def test_another_results_link_gets_no_data(lab):
         else:
             assert response.status_code in (403, 404), (method, path, response.text)
     assert state(lab) == before
+
+
+def test_another_results_link_draws_no_panel_of_this_one(lab):
+    owner, ids = lab.client(key=KEY), lab.ids
+    link = lab.client(lab.link(lab.other, shots=True)[1]["path"])
+    dependencies = owner.get("/_dash-dependencies").json()
+    view = {"data": ids["dataset"], "run": ids["run"], "formula": ids["formula"], "point": "5"}
+    # The owner goes first, so that whatever the dashboard caches is there to leak.
+    assert SECRET in owner.post(CALLBACK, json=redraw(dependencies, "/page", view)).text
+    for name in _PANELS:
+        for data in (ids["dataset"], lab.other):
+            answer = link.post(
+                CALLBACK, json=redraw(dependencies, f"/{name}", view | {"data": data})
+            )
+            assert SECRET not in answer.text
+            assert data == lab.other or '"figure"' not in answer.text, name
 
 
 def test_a_link_changes_nothing_and_shows_no_raw_shot(lab):
@@ -193,7 +211,7 @@ def test_other_sites_cannot_make_a_signed_in_browser_act(lab, headers, allowed):
     browser.get(f"/?key={KEY}")
     assert browser.patch(f"/api/jobs/{lab.other}", json={}, headers=headers).is_success == allowed
     if not allowed:
-        assert browser.post("/_dash-update-component", headers=headers).status_code == 403
+        assert browser.post(CALLBACK, headers=headers).status_code == 403
 
 
 def test_under_a_prefix_whether_the_proxy_strips_it_or_not(tmp_path):
@@ -210,6 +228,13 @@ def test_under_a_prefix_whether_the_proxy_strips_it_or_not(tmp_path):
         for address in addresses:
             assert address.startswith("/lab/phases/")
             assert bench.client().get(address).is_success
+
+
+@pytest.mark.parametrize(
+    "path", ["/assets/none", "/assets/%2e%2e/app.py", "/_dash-component-suites/x"]
+)
+def test_the_static_paths_lead_to_nothing_else(lab, path):
+    assert lab.client().get(path).status_code == 404
 
 
 def test_an_unknown_api_path_gives_an_error_and_no_page(lab):

@@ -11,7 +11,7 @@ from sqlalchemy import update
 
 from phasescope.progress import Update
 from phasescope.vae import training
-from phasescope_server import janitor, jobs, orders
+from phasescope_server import janitor, jobs, orders, store
 from phasescope_server.janitor import Janitor
 from phasescope_server.schemas import Problem
 from phasescope_server.tables import JobRow, WorkerRow, now
@@ -132,6 +132,9 @@ def test_a_full_disk_is_named_and_damages_nothing(bench, dataset, monkeypatch):
         refusal = bench.http.post("/uploads", files={"files": ("a.npz", npz(ordering()))})
     assert (refusal.status_code, "disk is full" in refusal.text) == (507, True)
     assert bench.files() == sorted([*before, f"work/{job}"])
+    with monkeypatch.context() as patch:
+        patch.setattr(store, "RESERVE", float("inf"))
+        assert bench.http.post(f"/jobs/{job}/retry").status_code == 507
     bench.call("POST", f"/jobs/{job}/retry")
     assert bench.wait(job)["maps"]
 
@@ -171,8 +174,9 @@ def test_deletion_says_what_goes_and_frees_the_disk(bench, dataset):
     pca = bench.do("pca", dataset=dataset)
     bench.call("POST", f"/datasets/{dataset}/selections", {"name": "a", "inside": [0]})
     link, _ = bench.link(dataset, pca)
+    bench.do("read", upload=bench.call("GET", f"/jobs/{dataset}")["order"]["upload"])
+    files = list(bench.settings.home.glob("*/*/**/*.*"))
     kept = bench.add(ordering(20))
-    files = [p for job in (dataset, pca) for p in (bench.store.results / job).rglob("*.*")]
     assert bench.call("GET", f"/jobs/{dataset}/removal") == {
         "jobs": {"read": 1, "look": 1, "pca": 1},
         "selections": 1,
@@ -182,6 +186,7 @@ def test_deletion_says_what_goes_and_frees_the_disk(bench, dataset):
     bench.call("DELETE", f"/jobs/{dataset}")
     assert {job["dataset"] for job in bench.call("GET", "/jobs")} == {kept}
     assert [path.name for path in bench.store.results.iterdir()] == [kept]
+    assert len(list(bench.store.uploads.iterdir())) == 1
     assert link.get("/me").status_code == 404
 
 

@@ -2,6 +2,7 @@
 
 import warnings
 from importlib import import_module
+from typing import Any
 
 from celery.exceptions import SecurityWarning
 
@@ -19,7 +20,7 @@ WARM = {
 """What each queue imports before the first click."""
 
 
-def consume(worker: str, queue: str) -> None:
+def prepare(worker: str, queue: str) -> Any:
     start_logging()
     # Celery warns root of what a message could make it run. Ours are JSON, and hold only an id.
     warnings.simplefilter("ignore", SecurityWarning)
@@ -32,7 +33,7 @@ def consume(worker: str, queue: str) -> None:
         Attempt(store, broker, worker, job).make()
 
     broker.celery.task(perform, name=TASK)
-    broker.celery.Worker(
+    return broker.celery.Worker(
         hostname=f"{queue}-{worker}",
         queues=[queue],
         pool="solo",
@@ -41,4 +42,4 @@ def consume(worker: str, queue: str) -> None:
         without_gossip=True,
         without_heartbeat=True,
         without_mingle=True,
-    ).start()
+    )

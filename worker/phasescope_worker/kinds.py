@@ -88,7 +88,7 @@ def _train(order: orders.Train, task: Task) -> Outcome:
 
     data, checkpoint = task.dataset(order), task.work / "checkpoint.safetensors"
     run = train(data, order.settings, progress=task.progress, checkpoint=checkpoint)
-    facts = {"history": run.history, "settings": run.plan.model_dump()}
+    facts = {"history": run.history, "settings": run.plan.model_dump(), "active": run.active}
     return Outcome(data, run.layers, run.summary(), facts, store=run.store)
 
 

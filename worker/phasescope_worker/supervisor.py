@@ -104,7 +104,7 @@ def working(store: Store, queues: Sequence[str], pulse: Path | None = None) -> I
     """Run one worker for each entry of `queues`. Their jobs are queued again on the way out."""
     supervisor = Supervisor(store, queues, pulse)
     try:
-        with repeating(supervisor.tend, min(store.settings.patience / 4, 1)):
+        with repeating(supervisor.tend, min(store.settings.patience / 4, 2)):
             yield
     finally:
         supervisor.stop()

@@ -1,0 +1,62 @@
+"""From one term to many: the L1 path proposes terms, and each rung refits the best of them."""
+
+import numpy as np
+
+from phasescope.arrays import Array
+from phasescope.progress import Progress, Update, within
+from phasescope.symbolic.solver import EMPTY, Fit, Problem
+
+_SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 48, 64, 96, 128, 192)
+_PATH = 0.7 ** np.arange(1, 20)
+"""Penalties, as fractions of the one at which the first term enters."""
+
+
+def climb(problem: Problem, costs: Array, most: int, progress: Progress) -> list[Fit]:
+    """Fits of more and more terms, until a further one would only fit noise."""
+    proposed = _l1_path(problem, costs, most + min(2 * most, 32), within(progress, 0, 0.6))
+    columns, fit, rungs = problem.columns(proposed), EMPTY, list[Fit]()
+    taken = [0]
+    for size in [*(size for size in _SIZES if size < most), most]:
+        progress(Update(0.6 + 0.4 * size / most, "Building the ladder"))
+        _, gradient, hessian = problem.quadratic(columns, fit.on(proposed).weights)
+        scale, before = np.diag(hessian).copy(), len(taken)
+        for column in taken:
+            _sweep(gradient, hessian, column)
+        while len(taken) <= size:
+            # What each term would gain, given those taken. One that they span gains nothing.
+            left = np.diag(hessian)
+            gains = np.where(left > 1e-4 * scale, gradient**2 / np.maximum(left, 1e-30), 0)
+            best = 1 + int(np.argmax(gains[1:] / costs[proposed] ** 2)) if len(proposed) else 0
+            if not best or gains[best] <= (2 / problem.draws if len(taken) > 1 else 0):
+                break
+            taken.append(best)
+            _sweep(gradient, hessian, best)
+        if len(taken) == before:
+            break
+        fit = problem.newton(fit.on(proposed[np.array(taken[1:]) - 1]))
+        rungs.append(fit)
+    return rungs
+
+
+def _sweep(gradient: Array, hessian: Array, column: int) -> None:
+    """Minimise a quadratic over one weight, in place."""
+    pivot = hessian[column] / hessian[column, column]
+    gradient -= pivot * gradient[column]
+    hessian -= np.outer(pivot, hessian[column])
+
+
+def _l1_path(problem: Problem, costs: Array, most: int, progress: Progress) -> Array:
+    """The terms that get a weight as the penalty falls, until there are `most`."""
+    fit, entered = EMPTY, dict[int, None]()
+    pulls = np.abs(problem.slopes(fit)) / costs
+    for step, penalty in enumerate(pulls.max() * _PATH):
+        progress(Update(max(step / len(_PATH), len(entered) / most), "Following the L1 path"))
+        eager = np.argsort(-pulls)[: 2 * len(fit.terms) + 16]
+        working = np.union1d(fit.terms, eager[pulls[eager] > penalty])
+        fit = problem.newton(fit.on(working), penalty * costs[working], steps=2)
+        fit = fit.on(working[fit.weights[1:] != 0])
+        entered |= dict.fromkeys(fit.terms.tolist())
+        if len(entered) >= most or penalty < 0.2 / np.sqrt(problem.draws):
+            break
+        pulls = np.abs(problem.slopes(fit)) / costs
+    return np.array(list(entered), np.int64)

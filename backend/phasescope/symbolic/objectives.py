@@ -1,0 +1,172 @@
+"""The paper's objectives (Appendix C.1), each as targets for f or for differences of f.
+
+SR2 and SR3 minimise Eq. 10 against unit gradients. f's own gradient gets one common scale, which
+maximises the cosine over all samples together and keeps the problem convex.
+"""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.sparse import csr_array, eye_array
+
+from phasescope.arrays import Array
+from phasescope.data import Layer
+from phasescope.data.sweep import edges, scaled
+from phasescope.errors import PhasescopeError
+from phasescope.symbolic.sampling import Contrast
+from phasescope.symbolic.settings import FitSettings
+from phasescope.symbolic.table import Shots
+
+if TYPE_CHECKING:
+    from phasescope.vae.run import Run
+
+_SHADOW_GROUP = 48
+_STEP = 0.02
+"""Of a central difference in the spins. It is exact up to two-site terms."""
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """A sample is a row of `shots`, or with `grouped` one of its batches."""
+
+    shots: Shots
+    target: Array
+    """(samples,) 1 inside and 0 outside; or, with `before`, the wanted f(shots) − f(before)."""
+    weights: Array
+    """(samples,) summing to 1."""
+    before: Shots | None = None
+    grouped: bool = False
+    followed: str | None = None
+    """The run and the map that gave the gradients."""
+
+
+def classification(contrast: Contrast, settings: FitSettings, most: int) -> Task:
+    """SR1. Shadows are classified in groups, since one shot measures few of the strings."""
+    data, group = contrast.data, settings.group
+    if group is None and any(_mixes_bases(channel.bases) for channel in data.channels):
+        sides = [data.shots("train")[side].sum() for side in (contrast.inside, contrast.outside)]
+        group = int(np.clip(min(sides) // 100, 1, _SHADOW_GROUP))
+    grouped = group is not None and group > 1
+    shots = contrast.shots("fit", most, single=grouped)
+    signed = contrast.balanced(shots)
+    if group and grouped:
+        shots = shots.grouped(group)
+        signed = np.add.reduceat(signed, shots.starts)
+    return Task(shots, (signed > 0).astype(float), np.abs(signed), grouped=grouped)
+
+
+def alignment(contrast: Contrast, settings: FitSettings, run: "Run", most: int) -> Task:
+    """SR2 or SR3, on the points on both sides of the region's boundary."""
+    crossing = boundary(contrast)
+    points = np.unique(crossing)
+    latent, layer = _followed(run, crossing, settings.latent)
+    slopes, inwards = _slopes(contrast, points, layer.values)
+    followed = f"{layer.key} of the run with seed {run.settings.seed} and group {run.plan.group}"
+    if settings.objective == "sr3" and settings.projector == "difference":
+        return replace(
+            _differences(contrast, points, slopes * inwards[:, None], most), followed=followed
+        )
+
+    sites, instrument = contrast.data.sites, run.instrument()
+    asked = min(sites, 16) if settings.objective == "sr2" else 1
+    quota = np.bincount(points, minlength=contrast.data.points) * max(
+        most // asked // len(points), 1
+    )
+    shots = contrast.shots_at("fit", quota, single=True)
+    place = np.searchsorted(points, shots.batches)
+    z, sign = run.latents[shots.batches], inwards[place]
+    if run.plan.group == 1:
+        found = [instrument.input_gradients(shots.rows, other) for other in range(z.shape[1])]
+        z = np.column_stack([mu for mu, _ in found])
+        sign = sign * (np.sign(z[:, latent]) if layer.key.startswith("abs") else 1)
+    if settings.objective == "sr2":
+        # One sample for each of some sites of a shot. Terms are linear in a spin, or quadratic.
+        gradient = _unit(found[latent][1]) * sign[:, None]
+        own = np.repeat(np.arange(len(shots)), asked)
+        rng = np.random.default_rng(contrast.seed)
+        site = np.argsort(rng.random(gradient.shape), axis=1)[:, :asked].ravel()
+        shots, target = shots[own], gradient[own, site]
+        shift = (site[:, None] == np.arange(sites)).astype(np.float32)
+    else:
+        # ∂cp/∂θ = ∂cp/∂z · ∂z/∂θ lies along the map's gradient, so one component says it all.
+        speed = sign * np.linalg.norm(slopes, axis=1)[place]
+        shift = instrument.conditional_gradients(shots.rows, z, latent) * speed[:, None]
+        shift, target = shift * _STEP / (shift.std() or 1), np.ones(len(shots))
+    weights = np.full(len(shots), 1 / len(shots))
+    after, before = replace(shots, shift=shift), replace(shots, shift=-shift)
+    return Task(after, target, weights, before, followed=followed)
+
+
+def boundary(contrast: Contrast) -> Array:
+    """(edges, 2) neighbouring points of which one is inside. The rim of the sweep is no boundary."""
+    pairs = edges(contrast.data.theta)
+    crossing = pairs[contrast.inside[pairs].sum(axis=1) == 1]
+    if not len(crossing):
+        raise PhasescopeError("No point of the region has a neighbour outside it. Use sr1.")
+    facing = crossing[contrast.outside[crossing].any(axis=1)]
+    return np.asarray(facing if len(facing) else crossing)
+
+
+def _mixes_bases(bases: Array | None) -> bool:
+    return bases is not None and bool(np.ptp(bases[:: len(bases) // 256 + 1], axis=0).any())
+
+
+def _unit(vectors: Array) -> Array:
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-30))
+
+
+def _followed(run: "Run", crossing: Array, wanted: int | None) -> tuple[int, Layer]:
+    """The latent, and its map of z or |z|, that changes most clearly across the boundary."""
+
+    def clarity(layer: Layer) -> float:
+        noise = 0.0 if layer.errors is None else np.nan_to_num(layer.errors[crossing]).mean()
+        return float(np.abs(np.diff(layer.values[crossing])).mean() / (noise + 1e-6))
+
+    latents = range(len(run.active)) if wanted is None else [wanted - 1]
+    keys = {f"{prefix}z{latent + 1}": latent for latent in latents for prefix in ("", "abs_")}
+    layer = max((layer for layer in run.layers if layer.key in keys), key=clarity)
+    return keys[layer.key], layer
+
+
+def _slopes(contrast: Contrast, points: Array, values: Array) -> tuple[Array, Array]:
+    """(points, parameters) gradients of a map, and (points,) +1 where they point into the region.
+
+    A plane through the points within two steps smooths the map, as the paper's network g does.
+    """
+    theta, count = scaled(contrast.data.theta), contrast.data.points
+    pairs = edges(contrast.data.theta)
+    step = csr_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(count, count))
+    step = step + step.T + eye_array(count)
+    near = csr_array(step[points] @ step)
+    maps = np.column_stack([values, contrast.inside])
+    slopes = []
+    for row, point in enumerate(points):
+        own = slice(*near.indptr[row : row + 2])
+        others, weights = near.indices[own], near.data[own, None]
+        plane = np.column_stack([np.ones(len(others)), theta[others] - theta[point]])
+        slopes.append(np.linalg.lstsq(plane * weights, maps[others] * weights)[0][1:])
+    of_map, of_region = np.transpose(slopes, (2, 0, 1))
+    return of_map, np.where((of_map * of_region).sum(axis=1) < 0, -1.0, 1.0)
+
+
+def _differences(contrast: Contrast, points: Array, slopes: Array, most: int) -> Task:
+    """A shot of each boundary point is paired with one of each neighbour."""
+    data = contrast.data
+    direction = np.zeros(data.theta.shape)
+    direction[points] = _unit(slopes)
+    pairs = edges(data.theta)
+    pairs = pairs[np.isin(pairs, points).any(axis=1)]
+    quota = np.isin(np.arange(data.points), pairs) * max(most // len(pairs), 1)
+    shots = contrast.shots_at("fit", quota, single=True)
+    sizes = np.bincount(shots.batches, minlength=data.points)
+    lengths = sizes[pairs].min(axis=1)
+    edge = np.repeat(np.arange(len(pairs)), lengths)
+    place = np.arange(len(edge)) - (np.cumsum(lengths) - lengths)[edge]
+    before, after = (
+        replace(shots[(np.cumsum(sizes) - sizes)[end[edge]] + place], batches=edge)
+        for end in pairs.T
+    )
+    steps = np.diff(scaled(data.theta)[pairs], axis=1)[:, 0]
+    rise = (_unit(direction[pairs].sum(axis=1)) * steps).sum(axis=1)
+    return Task(after, rise[edge], np.full(len(edge), 1 / len(edge)), before)

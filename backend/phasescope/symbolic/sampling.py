@@ -1,0 +1,95 @@
+"""Bounded samples of a region's shots. Training shots fit and choose; held-out shots only score."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from phasescope.arrays import Array
+from phasescope.data import Dataset
+from phasescope.errors import PhasescopeError
+from phasescope.symbolic.table import Shots
+
+Role = Literal["fit", "choose", "score"]
+
+_CHOOSING = 0.3
+"""The share of training shots that choose among fitted formulas."""
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """Two regions to tell apart, as masks over θ."""
+
+    data: Dataset
+    inside: Array
+    outside: Array
+    seed: int = 0
+
+    @classmethod
+    def of(cls, data: Dataset, inside: Array, outside: Array | None, seed: int = 0) -> "Contrast":
+        """With no `outside`, against all other points."""
+        inside = _mask(data, inside, "inside")
+        outside = ~inside if outside is None else _mask(data, outside, "outside")
+        if np.any(inside & outside):
+            raise PhasescopeError("A point cannot be both inside and outside the region.")
+        if not inside.any():
+            raise PhasescopeError("The region is empty: select at least one point.")
+        if not outside.any():
+            raise PhasescopeError("No point is left outside the region to compare it with.")
+        held = data.shots("heldout")
+        if not (held[inside].any() and held[outside].any()):
+            raise PhasescopeError(
+                "A formula is tested on held-out shots, and one of the regions has none. It "
+                "needs points with at least two shots."
+            )
+        return cls(data, inside, outside, seed)
+
+    def shots(self, role: Role, most: int, single: bool = False) -> Shots:
+        """About `most` rows, half of them on each side. `single` expands counted shots."""
+        quota = np.zeros(self.data.points, np.int64)
+        for side in (self.inside, self.outside):
+            quota[side] = -(-most // (2 * side.sum()))
+        return self.shots_at(role, quota, single)
+
+    def shots_at(self, role: Role, quota: Array, single: bool = False) -> Shots:
+        """Up to about `quota` rows of each point."""
+        points = np.flatnonzero(quota)
+        rows, weights = zip(*(self._at(p, role, quota[p], single) for p in points), strict=True)
+        batches = np.repeat(points, [len(own) for own in rows])
+        return Shots(self.data, np.concatenate(rows), np.concatenate(weights), batches)
+
+    def balanced(self, shots: Shots) -> Array:
+        """(rows,) weights that sum to ½ inside and to −½ outside."""
+        inside = self.inside[shots.batches]
+        totals = np.bincount(inside, shots.weights)
+        return np.asarray(shots.weights * np.where(inside, 0.5 / totals[1], -0.5 / totals[0]))
+
+    def _at(self, point: int, role: Role, quota: int, single: bool) -> tuple[Array, Array]:
+        data = self.data
+        rows = data.rows_at(point, "heldout" if role == "score" else "train")
+        weights = data.weights("heldout" if role == "score" else "train", rows)
+        if data.counts is None:
+            if role != "score" and len(rows) > 1:
+                # One stretch, so that correlated shots mostly share a role.
+                size = max(round(_CHOOSING * len(rows)), 1)
+                start = (point * 7919 + self.seed) % (len(rows) - size + 1)
+                stretch = slice(start, start + size)
+                rows = rows[stretch] if role == "choose" else np.delete(rows, stretch)
+            rows = rows if len(rows) <= quota else rows[np.arange(quota) * len(rows) // quota]
+            return rows, weights[: len(rows)]
+        rng = np.random.default_rng([self.seed, point])
+        choosing = rng.binomial(weights, _CHOOSING)
+        if role != "score" and 0 < choosing.sum() < weights.sum():
+            weights = choosing if role == "choose" else weights - choosing
+        if (weights.sum() if single else len(rows)) > (quota := max(quota, 16)):
+            weights = rng.binomial(weights, min(quota / weights.sum(), 1))
+        if single:
+            return rng.permutation(np.repeat(rows, weights)), np.ones(weights.sum(), np.int64)
+        return rows[weights > 0], weights[weights > 0]
+
+
+def _mask(data: Dataset, mask: Array, name: str) -> Array:
+    mask = np.asarray(mask)
+    if mask.dtype != bool or mask.size != data.points:
+        raise PhasescopeError(f"`{name}` must be {data.points} booleans, one for each θ point.")
+    return mask.ravel()

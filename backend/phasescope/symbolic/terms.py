@@ -1,0 +1,156 @@
+"""A term: a product of site variables averaged over a pool of sites, and what it is called."""
+
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from phasescope.arrays import Array
+from phasescope.symbolic.expression import Node, Style, compute, written
+from phasescope.symbolic.pools import Geometry, Pool
+from phasescope.symbolic.variables import Variable
+
+_SHELL_TAGS = ("nn", "nnn", "3rd", "4th", "5th")
+_SHELL_WORDS = ("nearest", "next-nearest", "third", "fourth", "fifth")
+_ZONE_WORDS = {"": "", "corner": " at the corners", "edge": " on the edge", "bulk": " in the bulk"}
+
+
+@dataclass(frozen=True)
+class Term:
+    variables: tuple[Variable, ...]
+    """One for each factor; a structure factor has one."""
+    pool: Pool
+    kernel: Node | None = None
+    """g(r), which weights each of all pairs by its distance in spacings."""
+
+    @property
+    def structure(self) -> bool:
+        return self.pool.shape in ("structure", "star")
+
+    @property
+    def plain(self) -> bool:
+        """A bare product of single sites, such as `n_0 n_4`."""
+        simple = all(v.kind in ("bit", "spin", "number", "pauli") for v in self.variables)
+        return simple and self.pool.shape == "sites"
+
+    def products(self, geometry: Geometry) -> tuple[Array, Array]:
+        """(products, factors) sites, and (products,) the weight of each in the mean."""
+        sites = geometry.tuples(self.pool)
+        if sites.shape[1] < len(self.variables):
+            sites = np.repeat(sites, len(self.variables), axis=1)
+        elif self.pool.shape == "shell" and len({v.channel for v in self.variables}) > 1:
+            sites = np.concatenate([sites, sites[:, ::-1]])
+        weights = np.ones(len(sites))
+        if self.pool.shape == "wave":
+            weights = geometry.waves(self.pool)[0].real
+        if self.kernel is not None:
+            lattice = geometry.lattice
+            r = np.linalg.norm(lattice.displacement(*sites.T), axis=1) / lattice.spacing
+            weights = weights * compute(self.kernel, {"r": r})
+        return sites, weights
+
+    @cached_property
+    def name(self) -> str:
+        return self._written("text")
+
+    @cached_property
+    def latex(self) -> str:
+        return self._written("latex")
+
+    def about(self, geometry: Geometry) -> str:
+        shape, numbers = self.pool.shape, self.pool.numbers
+        if self.structure:
+            turned = ", averaged over symmetric directions" if shape == "star" else ""
+            return (
+                f"Structure factor |Σ exp(iq·r) {self.variables[0].symbol}|²/N² at "
+                f"q = ({self._wave('text')}) per spacing{turned}. It ignores the order's sign."
+            )
+        product = self._product("text", self._indices())
+        if shape == "sites":
+            return f"{product}, with sites counted from 0 in the data's order."
+        if shape in ("shell", "step"):
+            distance, pairs = geometry.shells[int(numbers[0])]
+            over = f"{_SHELL_WORDS[int(numbers[0])]} neighbours ({distance:.3g} × the spacing"
+            over += ": the diagonal bonds)" if abs(distance**2 - 2) < 0.1 else ")"
+            over += f" at {numbers[1]:g}° to the x axis" if shape == "step" else ""
+        elif shape == "path":
+            bend = "in a line" if numbers[0] == 180 else f"with a bend of {numbers[0]:g}°"
+            over = f"three neighbouring sites {bend}"
+        else:
+            over = {
+                "site": "the sites",
+                "wave": "the sites, with alternating signs",
+                "pairs": "all pairs, weighted by their distance r in spacings",
+                "copies": "these sites, by position from the first corner, and their mirror images",
+            }[shape]
+        return f"Mean of {product} over {over}{_ZONE_WORDS[self.pool.zone]}."
+
+    def _written(self, style: Style) -> str:
+        latex, shape = style == "latex", self.pool.shape
+        tags = ",".join(self._tags())
+        suffix = (
+            rf"_{{\mathrm{{{tags}}}}}" if latex else f"_{{{tags}}}" if "," in tags else f"_{tags}"
+        )
+        suffix = suffix if tags else ""
+        if self.structure:
+            (variable,) = self.variables
+            symbol = variable.symbol * (2 if variable.kind == "pauli" else 1)
+            return f"S_{f'{{{variable.latex}}}' if latex else symbol}({self._wave(style)}){suffix}"
+        body = self._product(style, self._indices())
+        if self.plain:
+            return body
+        if shape == "wave":
+            axes = "+".join(axis for axis, q in zip("xy", self.pool.numbers, strict=True) if q)
+            power = f"({axes})" if "+" in axes else axes
+            body = f"(-1)^{{{axes}}} {body}" if latex else f"(−1)^{power} {body}"
+        if self.kernel is not None:
+            body = f"({written(self.kernel, style)}) {body}"
+        return rf"\langle {body} \rangle{suffix}" if latex else f"⟨{body}⟩{suffix}"
+
+    def _tags(self) -> list[str]:
+        shape, numbers = self.pool.shape, self.pool.numbers
+        tags = []
+        if shape in ("shell", "step"):
+            tags.append(_SHELL_TAGS[int(numbers[0])])
+        if shape == "step":
+            tags.append({0: "x", 90: "y"}.get(int(numbers[1]), f"{numbers[1]:g}deg"))
+        if shape == "path":
+            tags.append("line" if numbers[0] == 180 else f"bend{numbers[0]:g}")
+        tags += [{"copies": "sym", "star": "sym", "pairs": "pairs"}.get(shape, ""), self.pool.zone]
+        return [tag for tag in tags if tag]
+
+    def _indices(self) -> list[str]:
+        numbers = [f"{number:g}" for number in self.pool.numbers]
+        if self.pool.shape == "sites":
+            return numbers
+        if self.pool.shape == "copies":
+            if not any(self.pool.numbers[1::2]):
+                return numbers[::2]
+            return [f"({x},{y})" for x, y in zip(numbers[::2], numbers[1::2], strict=True)]
+        return list("iii" if self.pool.shape == "site" else "ijk")
+
+    def _product(self, style: Style, indices: list[str]) -> str:
+        latex, kind = style == "latex", self.variables[0].kind
+        slash = "\\" if latex else ""
+        sites = [
+            f"{v.latex}_{{{index}}}" if latex else f"{v.symbol}_{index}"
+            for v, index in zip(self.variables, indices, strict=False)
+        ]
+        if kind == "angle":
+            return f"{slash}cos({('-' if latex else '−').join(sites)})"
+        if kind == "levels":
+            return (r"\delta" if latex else "δ") + f"({','.join(sites)})"
+        if indices[0] == "i" and not latex and all(v.kind == "pauli" for v in self.variables):
+            return "".join(v.symbol for v in self.variables)
+        forms = {"level": "[{0}={1:g}]", "cos": slash + "cos {0}", "sin": slash + "sin {0}"}
+        factors = zip(self.variables, sites, strict=True)
+        return " ".join(forms.get(v.kind, "{0}").format(site, v.number) for v, site in factors)
+
+    def _wave(self, style: Style) -> str:
+        pi = r"\pi" if style == "latex" else "π"
+        fractions = (Fraction(q).limit_denominator(1000) for q in self.pool.numbers)
+        parts = (f"{q.numerator}{pi}/{q.denominator}" if q else "0" for q in fractions)
+        text = ",".join(re.sub(r"(?<!\d)1(?=\\pi|π)|/1$", "", part) for part in parts)
+        return text if style == "latex" else text.replace("-", "−")

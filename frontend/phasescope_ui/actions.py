@@ -58,26 +58,26 @@ def address(**fields: object) -> str:
     return "?" + change(**fields)
 
 
-async def perform(visit: Visit, name: str, arg: str, fields: Fields) -> None:
+async def perform(visit: Visit, event: Fields) -> str:
+    """Run `event["action"]` on its `arg` and `fields`. Returns the change to the view."""
     try:
-        outcome = await _ACTIONS[name](visit, arg, fields)
+        outcome = await _ACTIONS[event["action"]](visit, event["arg"], event["fields"])
     except ValidationError as error:
-        causes = (f"{' '.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-        return _notify("; ".join(causes).replace("_", " "), "red")
+        causes = (f"{' '.join(map(str, e['loc'][:1]))}: {e['msg']}." for e in error.errors())
+        _notify(" ".join(causes).replace("_", " "), "red")
+        return ""
     except PhasescopeError as error:
-        return _notify(str(error), "red")
+        _notify(str(error), "red")
+        return ""
     if outcome.dialog:
         title, content = outcome.dialog
         set_props("dialog", {"opened": True, "title": title, "children": content})
-    elif name not in _VIEWING or "points" not in fields:
+    elif "figure" not in event:
         set_props("dialog", {"opened": False})
-    if name not in _VIEWING:
-        set_props("change", {"data": f"{outcome.change}&_revision={secrets.token_hex(4)}"})
-    elif outcome.change:
-        set_props("change", {"data": outcome.change})
     if outcome.notice:
         _notify(outcome.notice, "indigo")
-    return None
+    revised = "" if event["action"] in _VIEWING else f"&_revision={secrets.token_hex(8)}"
+    return outcome.change + revised
 
 
 def _notify(message: str, colour: str) -> None:

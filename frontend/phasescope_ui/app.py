@@ -1,13 +1,26 @@
 """The Dash app: its first layout, its few callbacks, and its place on the server."""
 
+import re
 from contextvars import ContextVar
 from typing import Any
+from urllib.parse import parse_qsl
 
 import dash_mantine_components as dmc
 import plotly
-from dash import ALL, MATCH, ClientsideFunction, Dash, Input, Output, State, ctx, dcc, html
+from dash import (
+    ALL,
+    MATCH,
+    ClientsideFunction,
+    Dash,
+    Input,
+    Output,
+    State,
+    ctx,
+    dcc,
+    html,
+    set_props,
+)
 from dash._dash_renderer import _set_react_version
-from dash.exceptions import PreventUpdate
 from dash.fingerprint import build_fingerprint
 from fastapi import FastAPI
 from starlette.datastructures import Headers, MutableHeaders
@@ -38,6 +51,13 @@ _THEME = {
 
 
 class Dashboard(Dash):
+    def interpolate_index(self, **parts: str) -> str:  # type: ignore[override]
+        """Without Dash's table, which we do not use, and a polyfill that slows every script."""
+        parts["scripts"] = re.sub(
+            r"<script [^>]*(polyfill@|dash_table)[^>]*></script>", "", parts["scripts"]
+        )
+        return str(super().interpolate_index(**parts))  # type: ignore[no-untyped-call]
+
     def _config(self) -> dict[str, Any]:
         """Callbacks go through the visitor's own base path, which for a link is its credential."""
         base = _request.get()["state"]["visitor"].base
@@ -71,111 +91,87 @@ def create_dashboard(prefix: str = "") -> Dash:
     script = build_fingerprint("package_data/plotly.min.js", plotly.__version__, 0)  # type: ignore[no-untyped-call]
     dash = Dashboard(
         __name__,
-        server=FastAPI(openapi_url=None),
+        server=FastAPI(openapi_url=None),  # type: ignore[arg-type]
         title="Phasescope",
         update_title=None,
         index_string=_INDEX.replace("ROOT", prefix),
         routes_pathname_prefix="/",
         requests_pathname_prefix=f"{prefix}/",
         external_scripts=[{"src": f"{prefix}/_dash-component-suites/plotly/{script}", "defer": ""}],
+        hooks={
+            "request_post": "(_, r) => r?.answer && dash_clientside.view.answered(r.answer.data)"
+        },
         suppress_callback_exceptions=True,
         shared_storage=None,
         enable_mcp=False,
     )
     dash.layout = dmc.MantineProvider(
         [
-            html.Header(panels.undrawn(shell.header, className="header")),
-            html.Main(panels.undrawn(shell.page, className="page")),
+            html.Header(id=shell.header.__name__, className="header"),
+            html.Main(id=shell.page.__name__, className="page"),
             dmc.Modal(id="dialog", size=620, closeButtonProps={"aria-label": "Close"}),
             dmc.NotificationContainer(id="notices", position="bottom-left"),
             dcc.Download("download"),
-            *(dcc.Store(name) for name in ("view", "change", "uploaded")),
+            *(dcc.Store(name) for name in ("view", "question", "answer", "change", "uploaded")),
         ],
         theme=_THEME,
         forceColorScheme="light",
     )
-    _connect_panels(dash)
-    _connect_actions(dash)
+    _connect(dash)
     return dash
 
 
-def _visit(view: dict[str, str]) -> Visit:
+def _visit(view: dict[str, str], polling: bool = False) -> Visit:
     scope = _request.get()
     origin = Headers(scope=scope).get("origin", "")
-    return Visit(Client.visiting(scope), scope["state"]["visitor"], view, origin)
+    return Visit(Client.visiting(scope), scope["state"]["visitor"], view, origin, polling)
 
 
-def _connect_panels(dash: Dash) -> None:
-    def part(kind: str, panel: Any = MATCH) -> dict[str, Any]:
-        return {"panel": panel, "part": kind}
-
-    def in_browser(function: str, *wiring: Any, at_once: bool = False) -> None:
-        script = ClientsideFunction("view", function)
-        dash.clientside_callback(script, *wiring, prevent_initial_call=not at_once)  # type: ignore[no-untyped-call]
-
-    in_browser("change", Output("view", "data"), Input("change", "data"), at_once=True)
-    in_browser("control", Input({"control": MATCH, "also": MATCH}, "value"))
-    state = State(part("drawn"), "data"), State(part("ask"), "data")
-    in_browser("poll", Input(part("clock"), "n_intervals"), *state)
-    everywhere = Input(part("drawn", ALL), "data"), State(part("ask", ALL), "data")
-    in_browser("redraw", Input("view", "data"), *everywhere)
-
-    @dash.callback(
-        Output(part("content"), "children"),
-        Output(part("drawn"), "data"),
-        Output(part("clock"), "disabled"),
-        Input(part("ask"), "data"),
-        State(part("drawn"), "data"),
-        prevent_initial_call=True,
-    )
-    async def redraw(ask: dict[str, Any] | None, drawn: dict[str, Any]) -> Any:
-        if not ask:
-            raise PreventUpdate
-        return await panels.redraw(_visit(ask["view"]), drawn)
-
-
-def _connect_actions(dash: Dash) -> None:
+def _connect(dash: Dash) -> None:
     target = {"action": MATCH, "arg": MATCH}
-    button, graph = target | {"label": MATCH}, target | {"figure": "graph"}
-    view = State("view", "data")
+    button = target | {"label": MATCH}
+    graph, csv = (target | {"figure": part} for part in ("graph", "numbers"))
+
+    def in_browser(function: str, *inputs: Input, at_once: bool = False) -> None:
+        script = ClientsideFunction("view", function)
+        dash.clientside_callback(script, *inputs, prevent_initial_call=not at_once)  # type: ignore[no-untyped-call]
+
+    in_browser("change", Input("change", "data"), at_once=True)
+    in_browser("control", Input({"control": MATCH, "also": MATCH}, "value"))
+    in_browser("gesture", Input(graph, "clickData"), Input(graph, "selectedData"))
+
+    @dash.callback(Output("answer", "data"), Input("question", "data"), prevent_initial_call=True)
+    async def answer(question: dict[str, Any]) -> dict[str, Any]:
+        """A gesture on a figure comes with the question, which saves it a round trip."""
+        view, gesture = question["view"], question.get("gesture")
+        change = await actions.perform(_visit(view), gesture) if gesture else ""
+        visit = _visit(view | dict(parse_qsl(change, keep_blank_values=True)), question["poll"])
+        await panels.redraw(visit, question["drawn"])
+        busy = any(drawn["busy"] for drawn in visit.drawn.values())
+        return {"change": change, "drawn": visit.drawn, "busy": busy}
+
+    @dash.callback(Input("uploaded", "data"), State("view", "data"), prevent_initial_call=True)
+    async def act(event: dict[str, Any], view: dict[str, str]) -> None:
+        if change := await actions.perform(_visit(view), event):
+            set_props("change", {"data": change})
 
     @dash.callback(
         Input(button, "n_clicks"),
         State({**target, "field": ALL}, "value"),
-        view,
+        State("view", "data"),
         running=[(Output(button, "loading"), True, False)],
         prevent_initial_call=True,
     )
     async def press(clicks: int | None, _: list[Any], view: dict[str, str]) -> None:
         if clicks:
-            fields = {state["id"]["field"]: state.get("value") for state in ctx.states_list[0]}
             pressed = ctx.inputs_list[0]["id"]
-            fields["pressed"] = pressed["label"]
-            await actions.perform(_visit(view), pressed["action"], pressed["arg"], fields)
+            fields = {state["id"]["field"]: state.get("value") for state in ctx.states_list[0]}
+            await act(pressed | {"fields": fields | {"pressed": pressed["label"]}}, view)
 
     @dash.callback(
-        Output(graph, "clickData"),
-        Output(graph, "selectedData"),
-        Input(graph, "clickData"),
-        Input(graph, "selectedData"),
-        view,
-        prevent_initial_call=True,
-    )
-    async def gesture(click: Any, drag: Any, view: dict[str, str]) -> tuple[None, None]:
-        figure = ctx.inputs_list[0]["id"]
-        if figure["action"] and (click or drag):
-            await actions.perform(_visit(view), figure["action"], figure["arg"], click or drag)
-        # Cleared, so that the same gesture can be made twice.
-        return None, None
-
-    @dash.callback(Input("uploaded", "data"), view, prevent_initial_call=True)
-    async def uploaded(event: dict[str, Any], view: dict[str, str]) -> None:
-        await actions.perform(_visit(view), event["action"], event["arg"], event["fields"])
-
-    @dash.callback(
-        Input(target | {"figure": "numbers"}, "n_clicks"),
+        Input(csv, "n_clicks"),
         State(graph, "figure"),
-        State(target | {"figure": "numbers"}, "name"),
+        State(csv, "name"),
         prevent_initial_call=True,
     )
     async def numbers(clicks: int | None, figure: dict[str, Any], name: str) -> None:

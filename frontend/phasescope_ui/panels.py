@@ -1,26 +1,26 @@
 """Panels: parts of the page that are functions of the view, and are redrawn on their own.
 
-A panel does not declare what it depends on. The fields that it reads are recorded as it is drawn,
-and `assets/view.js` asks for it again when one of them changes.
+A panel does not declare what it depends on. The fields that it reads are recorded as it is drawn.
+The browser keeps these records and sends them with each new view, so only stale panels are redrawn.
 """
 
 import hashlib
-import secrets
-from collections.abc import Awaitable, Callable
+import logging
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from dash import dcc, html, no_update
+from dash import html, set_props
 from plotly.io.json import to_json_plotly
 
 from phasescope.errors import PhasescopeError
-from phasescope_ui.visit import Visit
+from phasescope_ui.visit import Drawn, Visit
 
 Node = Any
 """A Dash component, a string, a list of them, or None."""
 Panel = Callable[[Visit], Awaitable[Node]]
 
-_POLL_MS = 500
+ROOTS = ("header", "page")
 _PANELS: dict[str, Panel] = {}
 
 
@@ -30,49 +30,48 @@ def panel(draw: Panel) -> Panel:
 
 
 async def slot(visit: Visit, draw: Panel, **props: Any) -> Node:
-    """A panel inside the one that is being drawn."""
+    """A panel inside the one that is being drawn. Its id is its path, such as `page/rail`."""
     name = f"{visit.panel}/{draw.__name__}"
-    return frame(name, *await _draw(visit, name), **props)
+    return html.Div(await _draw(visit, name), id=name, **props)
 
 
-def frame(name: str, content: Node, drawn: dict[str, Any], **props: Any) -> Node:
-    def part(kind: str) -> dict[str, str]:
-        return {"panel": name, "part": kind}
-
-    parts = [
-        html.Div(content, id=part("content"), **props),
-        dcc.Store(part("drawn"), data=drawn),
-        dcc.Store(part("ask")),
-        dcc.Interval(part("clock"), _POLL_MS, disabled=not drawn["busy"]),
-    ]
-    return html.Div(parts, className="slot")
-
-
-def undrawn(draw: Panel, **props: Any) -> Node:
-    """A panel of the first layout, which is sent before the view is known."""
-    name = f"/{draw.__name__}"
-    return frame(name, None, _record(name, {"page": None}, False), **props)
-
-
-async def redraw(visit: Visit, before: dict[str, Any]) -> tuple[Node, dict[str, Any], bool]:
-    """The content, its record, and whether the clock stops."""
-    content, drawn = await _draw(visit, before["name"])
-    # Content that is the same stays in place, and with it what the user is typing there.
-    drawn["token"] = secrets.token_hex(4)
-    return no_update if drawn["digest"] == before["digest"] else content, drawn, not drawn["busy"]
+async def redraw(visit: Visit, before: Mapping[str, Drawn]) -> None:
+    """Update the stale panels, and leave the records of all that are shown in `visit.drawn`."""
+    redrawn: list[str] = []
+    # Sorted, a panel comes before those inside it.
+    for name in sorted({*ROOTS, *before}):
+        if name.startswith(tuple(f"{outer}/" for outer in redrawn)):
+            continue
+        old = before.get(name)
+        if old and not _stale(visit, old):
+            visit.drawn[name] = old
+            continue
+        content = await _draw(visit, name)
+        # Content that is the same stays in place, and with it what the user is typing there.
+        if not old or visit.drawn[name]["digest"] != old["digest"]:
+            set_props(name, {"children": content})
+            redrawn.append(name)
 
 
-async def _draw(outer: Visit, name: str) -> tuple[Node, dict[str, Any]]:
+def _stale(visit: Visit, drawn: Drawn) -> bool:
+    changed = any(visit.view.get(name, "") != value for name, value in drawn["read"].items())
+    return changed or (drawn["busy"] and visit.polling)
+
+
+async def _draw(outer: Visit, name: str) -> Node:
     visit = replace(outer, panel=name, read={}, busy=False)
     try:
         content = await _PANELS[name.rpartition("/")[2]](visit)
     except PhasescopeError as error:
-        visit.watch()
-        content = html.P(str(error), className="note problem", role="alert")
-    digest = hashlib.sha256(to_json_plotly(content).encode()).hexdigest()
-    return content, _record(name, visit.read, visit.busy, digest)
+        content = _problem(visit, str(error))
+    except Exception:
+        logging.getLogger(__name__).exception("the panel %r could not be drawn", name)
+        content = _problem(visit, "This could not be drawn. The server's log says why.")
+    digest = hashlib.sha256(to_json_plotly(content).encode()).hexdigest()[:16]
+    visit.drawn[name] = Drawn(read=visit.read, busy=visit.busy, digest=digest)
+    return content
 
 
-def _record(name: str, read: dict[str, Any], busy: bool, digest: str = "") -> dict[str, Any]:
-    """The `token` changes with each answer, which tells the browser that it has come."""
-    return {"name": name, "read": read, "busy": busy, "digest": digest, "token": ""}
+def _problem(visit: Visit, message: str) -> Node:
+    visit.watch()
+    return html.P(message, className="note problem", role="alert")

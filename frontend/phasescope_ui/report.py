@@ -58,7 +58,11 @@ def report_for(run: Run, cards: Sequence["Card"]) -> str:
         table=_embedded(to_csv(run.maps())),
         cards=[(card, card_figures(card)) for card in cards],
         training=[
-            _exhibit("Each latent's log σ²", variance_figure(run.history), text.LOG_VARIANCE),
+            _exhibit(
+                "Each latent's log σ²",
+                variance_figure(run.history, run.active.tolist()),
+                text.LOG_VARIANCE,
+            ),
             _exhibit("Training loss", loss_figure(run.history)),
         ],
         typeset=typeset,

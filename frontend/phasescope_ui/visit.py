@@ -11,14 +11,14 @@ The view is the query string of the address. Its fields:
     point, formula  the θ point's index and the formula's id
     tab, part       the details that are open
 
-Fields that start with `_` stay out of the address. `_revision` changes with every action.
+Fields that start with `_` stay out of the address. `_revision` changes with every action and page.
 """
 
 import math
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, TypedDict, TypeVar
 
 import numpy as np
 
@@ -27,8 +27,9 @@ from phasescope_server import schemas
 from phasescope_server.client import Client
 
 T = TypeVar("T")
+J = TypeVar("J", bound=schemas.Job)
 
-_KEPT = 64
+_KEPT = 128
 _cache: OrderedDict[Hashable, Any] = OrderedDict()
 
 
@@ -44,6 +45,14 @@ class Sweep:
         self.lattice = Lattice(np.array(info.positions), tuple(info.shape) if info.shape else None)
 
 
+class Drawn(TypedDict):
+    """What a panel that is on the page was drawn from."""
+
+    read: dict[str, str]
+    busy: bool
+    digest: str
+
+
 @dataclass
 class Visit:
     api: Client
@@ -51,6 +60,9 @@ class Visit:
     view: Mapping[str, str]
     origin: str = ""
     """The scheme and host by which the browser reaches us."""
+    polling: bool = False
+    """Whether the browser asks because time has passed."""
+    drawn: dict[str, Drawn] = field(default_factory=dict)
     panel: str = ""
     """The path of the panel that is being drawn."""
     read: dict[str, str] = field(default_factory=dict)
@@ -63,6 +75,10 @@ class Visit:
     def member(self) -> bool:
         """False for the holder of a share link, who can change nothing."""
         return self.visitor.role != "link"
+
+    @property
+    def sees_shots(self) -> bool:
+        return self.visitor.share is None or self.visitor.share.shots
 
     def url(self, path: str) -> str:
         return f"{self.visitor.base}/api{path}"
@@ -91,15 +107,24 @@ class Visit:
         self.busy |= any(job.ended is None for job in jobs)
 
     async def job(self, job: str) -> schemas.JobDetail:
-        found = await self._once(job, lambda: self.api.job(job))
-        self.watch(found)
-        return found
+        async def fetch() -> list[schemas.JobDetail]:
+            return [await self.api.job(job)]
+
+        return (await self._records(job, fetch))[0]
 
     async def jobs(self, *kinds: str, run: str | None = None, limit: int = 50) -> list[schemas.Job]:
         """Of the data set in view, the newest first."""
-        data = self.get("data")
-        query = (kinds, run, limit)
-        found = await self._once(query, lambda: self.api.jobs(data, run, kinds, limit=limit))
+        query = self.get("data"), run, kinds
+        return await self._records((query, limit), lambda: self.api.jobs(*query, limit=limit))
+
+    async def _records(self, key: Hashable, fetch: Callable[[], Awaitable[list[J]]]) -> list[J]:
+        """Jobs that have ended are kept until the next action. Others are asked for each time."""
+        key = (self.get("_revision"), key)
+        if key not in self._asked:
+            self._asked[key] = jobs = await self._kept(key, fetch)
+            if not (jobs and self.get("_revision") and all(job.ended for job in jobs)):
+                _cache.pop((self.visitor.base, key), None)
+        found: list[J] = self._asked[key]
         self.watch(*found)
         return found
 
@@ -123,14 +148,8 @@ class Visit:
     async def result(self, job: str) -> schemas.Result:
         return await self._kept(("result", job), lambda: self.api.result(job))
 
-    async def _once(self, key: Hashable, fetch: Callable[[], Awaitable[T]]) -> T:
-        if key not in self._asked:
-            self._asked[key] = await fetch()
-        answer: T = self._asked[key]
-        return answer
-
     async def _kept(self, key: Hashable, fetch: Callable[[], Awaitable[T]]) -> T:
-        """For what never changes. A link may see less than a member, so each has its own copy."""
+        """A link may see less than a member, so each has its own copy."""
         key = (self.visitor.base, key)
         answer: T = _cache.pop(key) if key in _cache else await fetch()
         _cache[key] = answer

@@ -132,7 +132,7 @@ def graph(figure: Figure, title: str, key: str = "", on: Action | None = None) -
     """A figure with its caption and exports. `on` gets its clicks and lassos, and `key`."""
     target = {"action": on.__name__ if on else "", "arg": key or title}
     name = file_name(title)
-    height = figure["layout"].pop("height", None)
+    height, width = figure["layout"].pop("height", None), figure["layout"].pop("width", 300)
     exports = [
         html.Button(
             kind.upper(), type="button", **dict[str, Any]({"data-image": kind, "data-name": name})
@@ -148,7 +148,8 @@ def graph(figure: Figure, title: str, key: str = "", on: Action | None = None) -
         responsive=True,
         style={"height": height or "100%"},
     )
-    return html.Figure([html.Figcaption(caption), plot], className="" if height else "fill")
+    room = {"className": "fill"} if height is None else {"style": {"--width": f"{width}px"}}
+    return html.Figure([html.Figcaption(caption), plot], **dict[str, Any](room))
 
 
 def send_numbers(figure: Figure, name: str) -> None:

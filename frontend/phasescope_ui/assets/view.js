@@ -1,54 +1,70 @@
 // The view is the address's query string, plus fields starting with "_" that stay out of it.
 // It is kept here, since only the browser knows the order in which quick clicks came.
 (() => {
-  let view = {};
+  const POLL_MS = 400;
+  const PATIENCE_MS = 20000;
+  const gestures = [];
+  let [view, drawn, waiting, behind, timer] = [{}, {}, false, false, 0];
+
   const set = (id, data) => window.dash_clientside.set_props(id, { data });
   const parse = (query) => Object.fromEntries(new URLSearchParams(query));
   const address = (fields) =>
     "?" + new URLSearchParams(Object.entries(fields).filter(([k, v]) => v && k[0] !== "_"));
-  const ask = ({ name, token }) => set({ panel: name, part: "ask" }, { view, token, at: Date.now() });
-  // Asking again drops the answer that is on its way, so give it time.
-  const waiting = (panel, asked) => asked?.token === panel.token && Date.now() - asked.at < 8000;
+
+  // "?a=1" is a whole view; "a=1&b=" changes some fields of the present one.
+  function merge(query) {
+    view = { ...(query[0] === "?" ? { _revision: `${Math.random()}` } : view), ...parse(query) };
+    if (address(view) !== address(parse(location.search))) history.pushState(null, "", address(view));
+    set("view", view);
+  }
+
+  // One question at a time, so that answers cannot overtake each other.
+  function ask(poll = false) {
+    if (waiting) return void (behind = true);
+    [waiting, behind] = [true, false];
+    clearTimeout(timer);
+    timer = setTimeout(() => {
+      document.body.classList.add("unanswered");
+      [waiting, drawn] = [false, {}];
+      ask();
+    }, PATIENCE_MS);
+    set("question", { view, drawn, poll, gesture: gestures.shift() });
+  }
+
+  function change(query) {
+    merge(query ?? (location.search || "?"));
+    ask();
+  }
 
   window.dash_clientside = Object.assign(window.dash_clientside || {}, {
     view: {
-      // "?a=1" is a whole view; "a=1&b=" changes some fields of the present one.
-      change(query) {
-        query ??= location.search;
-        view = { ...(query[0] === "?" ? { _revision: view._revision } : view), ...parse(query) };
-        if (address(view) !== address(parse(location.search))) {
-          history.pushState(null, "", address(view));
-        }
-        return view;
-      },
-
+      change,
       control(value) {
         const { control, also } = window.dash_clientside.callback_context.triggered_id;
-        set("change", `${new URLSearchParams({ [control]: value ?? "" })}&${also}`);
+        change(`${new URLSearchParams({ [control]: value ?? "" })}&${also}`);
       },
-
-      // Ask again for each panel that read a field which has since changed, unless its parent did.
-      redraw(_, drawn, asked) {
-        const differ = (fields) => Object.keys(fields).some((k) => fields[k] !== (view[k] ?? ""));
-        const stale = drawn.filter((panel) => differ(panel.read));
-        drawn.forEach((panel, i) => {
-          const onItsWay = waiting(panel, asked[i]) && address(asked[i].view) === address(view);
-          if (stale.some(({ name }) => panel.name.startsWith(name + "/"))) return;
-          if (stale.includes(panel) && !onItsWay) ask(panel);
-        });
+      gesture() {
+        const { triggered, triggered_id: id } = window.dash_clientside.callback_context;
+        if (!id?.action || !triggered[0].value) return;
+        gestures.push({ ...id, fields: triggered[0].value });
+        ask();
       },
-
-      poll(_, drawn, asked) {
-        if (!waiting(drawn, asked)) ask(drawn);
+      answered(answer) {
+        document.body.classList.remove("unanswered");
+        clearTimeout(timer);
+        [waiting, drawn] = [false, answer.drawn];
+        if (answer.change) merge(answer.change);
+        if (behind || gestures.length) timer = setTimeout(ask);
+        else if (answer.busy) timer = setTimeout(ask, POLL_MS, true);
       },
     },
   });
 
-  addEventListener("popstate", () => set("change", location.search || "?"));
+  addEventListener("popstate", () => change());
   addEventListener("click", (event) => {
     const target = event.target.closest("[data-go], a[href^='?']");
     if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    set("change", target.dataset.go ?? target.getAttribute("href"));
+    change(target.dataset.go ?? target.getAttribute("href"));
   });
 })();

@@ -18,10 +18,8 @@ _MOST_MARKERS = 4_000
 
 
 def _chart(traces: list[Trace], x: dict[str, Any], y: dict[str, Any], **layout: Any) -> Figure:
-    legend = len(traces) > 1
-    return style.figure(
-        traces, _HEIGHT + 24 * legend, xaxis=x, yaxis=y, showlegend=legend, **layout
-    )
+    legend = layout.setdefault("showlegend", len(traces) > 1)
+    return style.figure(traces, _HEIGHT + 24 * legend, xaxis=x, yaxis=y, **layout)
 
 
 def _line(name: str, x: Any, y: Any, **trace: Any) -> Trace:
@@ -34,10 +32,15 @@ def loss_figure(history: Mapping[str, Any]) -> Figure:
     return _chart([curve], axis("step"), axis("loss (nats per shot)"))
 
 
-def variance_figure(history: Mapping[str, Any]) -> Figure:
+def variance_figure(history: Mapping[str, Any], active: Sequence[int] | None = None) -> Figure:
+    """`active` lists the model's latents that became z1, z2, …, once the training has ended."""
     curves = np.array(history["log_variance"], float).T
     traces = [_line(f"latent {i + 1}", history["step"], curve) for i, curve in enumerate(curves)]
-    return _chart(traces, axis("step"), axis("log σ²"))
+    if active is not None:
+        idle = {"line": {"color": style.RULE, "width": 1.2}, "showlegend": False}
+        named = [traces[i] | {"name": f"z{rank + 1}"} for rank, i in enumerate(active)]
+        traces = named + [trace | idle for i, trace in enumerate(traces) if i not in active]
+    return _chart(traces, axis("step"), axis("log σ²"), showlegend=bool(active))
 
 
 def ladder_figure(ladder: Sequence["Rung"]) -> Figure:

@@ -77,8 +77,7 @@ def latent_figure(
 
 def _finish(traces: list[Trace], height: int | None, layout: dict[str, Any]) -> Figure:
     margin = {"l": 10, "r": 10, "t": 28, "b": 10}
-    legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemclick": False}
-    return style.figure(traces, height, margin=margin, showlegend=True, legend=legend, **layout)
+    return style.figure(traces, height, margin=margin, showlegend=True, **layout)
 
 
 def _colour_axis(layer: Layer, colours: Colours) -> dict[str, Any]:

@@ -36,7 +36,8 @@ def _table(trace: Trace, titles: list[str], on_lattice: bool) -> pd.DataFrame:
     else:
         x, y, values = trace["x"], trace["y"], trace.get("marker", {}).get("color")
     errors = trace.get("error_y", {}).get("array", trace.get("text"))
-    named = [("site", trace.get("customdata") if on_lattice else None)]
+    values = None if np.array_equal(values, y) and titles[1] == titles[2] else values
+    named: list[tuple[str, Any]] = [("site", trace.get("customdata") if on_lattice else None)]
     named += [*zip(titles, (x, y, values), strict=True), ("standard error", errors)]
     series = [pd.Series(np.ravel(cells), name=name) for name, cells in named if np.ndim(cells)]
     table = pd.concat(series, axis=1)

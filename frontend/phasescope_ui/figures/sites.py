@@ -136,7 +136,8 @@ def _sites(
     xy: Array, values: Array, sites: Array, regular: bool, errors: Array | None = None
 ) -> tuple[Trace, float]:
     """Discs, or squares where a regular lattice has too many; and the pixels from site to site."""
-    pitch = float(min((_ROOM / (xy.max(axis=0) + 1)).min(), 44))
+    size = xy.max(axis=0) + 1
+    pitch = float(min(*(_ROOM / size), max(120 / size.min(), 15), 40))
     error = "" if errors is None else " ± %{text:.2~g}"
     if regular and (len(xy) > _MOST_DISCS or pitch < 6):
         column, row = np.round(xy).astype(int).T
@@ -177,4 +178,5 @@ def _canvas(traces: list[Trace], xy: Array, pitch: float, scale: dict[str, Any])
     y = {"visible": False, "range": [height + 0.5 + spare, -0.5 - spare], "constrain": "domain"}
     y |= {} if stretch else {"scaleanchor": "x"}
     margin = {"l": 4, "r": 4, "t": 8, "b": 8}
-    return style.figure(traces, int(pixels) + 16, xaxis=x, yaxis=y, coloraxis=scale, margin=margin)
+    layout = {"xaxis": x, "yaxis": y, "coloraxis": scale, "margin": margin}
+    return style.figure(traces, int(pixels) + 16, width=int((width + 1) * pitch) + 72, **layout)

@@ -123,7 +123,7 @@ def figure(traces: list[Trace], height: int | None = None, **layout: Any) -> Fig
         "hoverlabel": {"bgcolor": "white", "bordercolor": RULE, "font": {"color": INK}},
         "dragmode": False,
         "showlegend": False,
-        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "bgcolor": "#fff0"},
         "colorway": LINES,
     }
     return {"data": traces, "layout": base | ({"height": height} if height else {}) | layout}

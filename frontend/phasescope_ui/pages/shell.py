@@ -31,7 +31,7 @@ async def _dataset(visit: Visit) -> JobDetail | None:
 async def header(visit: Visit) -> Node:
     share = visit.visitor.share
     start = f"?{share.view}" if share else "?"
-    items = [html.A("Phasescope", href=start, className="brand")]
+    items: list[Node] = [html.A("Phasescope", href=start, className="brand")]
     try:
         data = await _dataset(visit)
     except ApiError:

@@ -97,7 +97,7 @@ async def next_step(visit: Visit) -> Node:
     if training:
         return w.box("step", training)
     if run is None and visit.member:
-        text = "These maps need no model. Train one to find regimes that they may miss."
+        text = "Next, train a model to find the regimes in these shots."
         settings = w.button(visit, model.ask_training, "Settings…", look="subtle")
         return w.box(
             "step", html.P(text), settings, w.button(visit, model.train, "Train", look="filled")

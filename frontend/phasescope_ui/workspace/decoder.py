@@ -1,10 +1,12 @@
 """The decoder as an instrument: conditionals at any z, new shots, and a check of those."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from dash import html
 
 from phasescope_server import orders
-from phasescope_server.schemas import Job, Probe
+from phasescope_server.schemas import Job, Picture, Probe
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, action, address, change, viewing
 from phasescope_ui.figures.style import AUTOMATIC, Colours
@@ -50,24 +52,31 @@ async def instrument(visit: Visit) -> Node:
 
 @panel
 async def probe(visit: Visit) -> Node:
-    sweep, run = await visit.sweep(), await scene.trained(visit)
-    if run is None:
-        return None
-    channel = sweep.info.channels[0]
-    site = visit.index("fix", sweep.lattice.sites) if channel.coding else None
-    level = visit.index("level", len(channel.coding))
-    level = len(channel.coding) - 1 if level is None else level
-    z = list((await _position(visit, run)).values())
-    found = await visit.api.conditionals(
-        run.id, Probe(z=z, fix=None if site is None else (site, level))
+    run = await scene.trained(visit)
+    return run and await conditionals(
+        visit, run, Probe(z=list((await _position(visit, run)).values()))
     )
-    fixing = channel.coding and w.note("Click a site to hold it fixed, which breaks a symmetry.")
-    if site is not None:
-        levels = {str(i): f"{number:g}" for i, number in enumerate(channel.coding)}
-        held = html.Span(f"Site {site} is held at"), w.switch("Level", "level", levels, str(level))
+
+
+async def conditionals(
+    visit: Visit, run: Job, where: Probe, beside: Sequence[Picture] = ()
+) -> Node:
+    """The decoder's pictures. Those who may probe it can click a site to hold it fixed."""
+    sweep = await visit.sweep()
+    coding = sweep.info.channels[0].coding if visit.sees_shots else []
+    site = visit.index("fix", sweep.lattice.sites) if coding else None
+    if site is None:
+        fixing = coding and w.note("Click a site to hold it fixed, which breaks a symmetry.")
+    else:
+        levels = {str(i): f"{number:g}" for i, number in enumerate(coding)}
+        level = visit.choice("level", levels, str(np.argmax(coding)))
+        where = where.model_copy(update={"fix": (site, int(level))})
+        held = html.Span(f"Site {site} is held at"), w.switch("Level", "level", levels, level)
         fixing = w.box("row", *held, w.go("Release", "link", fix=""))
-    drawn = pictures.pictures(sweep, found, fix_site, [] if site is None else [site])
-    return [drawn, fixing or None, w.note(CONDITIONALS)]
+    found = await visit.api.conditionals(run.id, where)
+    shown, ringed = ([*found, *beside], []) if site is None else (found, [site])
+    drawn = pictures.pictures(sweep, shown, fix_site if coding else None, ringed)
+    return w.box("stack tight", drawn, fixing, w.note(CONDITIONALS))
 
 
 @viewing

@@ -18,10 +18,7 @@ Parts = Mapping[str, tuple[str, Panel]]
 async def data(visit: Visit) -> Node:
     sweep, job = await visit.sweep(), await visit.job(visit.get("data"))
     add = visit.member and w.upload(visit, "Add files", "/uploads", upload.read_upload, sweep.id)
-    share = visit.visitor.share
-    raw = (not share or share.shots) and w.download(
-        visit, "Download", f"/datasets/{sweep.id}/data.npz"
-    )
+    raw = visit.sees_shots and w.download(visit, "Download", f"/datasets/{sweep.id}/data.npz")
     notes = [w.note(text) for text in sweep.info.notes]
     return [
         job.notes and html.P(job.notes, className="notes"),

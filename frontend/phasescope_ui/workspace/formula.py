@@ -187,7 +187,7 @@ async def show_region(visit: Visit, job: str, _: Fields) -> Outcome:
 
 @action
 async def use_rung(visit: Visit, name: str, _: Fields) -> Outcome:
-    job, _, rung = name.partition(":")
+    job, rung = name.split(":")
     return await edit(visit, job, (await visit.result(job)).facts["ladder"][int(rung)])
 
 

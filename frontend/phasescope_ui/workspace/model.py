@@ -64,7 +64,7 @@ async def training(visit: Visit) -> Node:
     heading = w.box("row", html.H2(records.title(run), className="grow"), records.state(run))
     if run.state == "done":
         facts = (await visit.result(run.id)).facts
-        history, settings = facts["history"], facts["settings"]
+        history, settings, active = facts["history"], facts["settings"], facts.get("active")
         rows = {name.replace("_", " "): text.setting(value) for name, value in settings.items()}
         compare = html.A("Compare", href=address(page="compare", run=run.id), className="button")
         summary = [
@@ -76,10 +76,11 @@ async def training(visit: Visit) -> Node:
         ]
     else:
         history = (await visit.api.live(run.id)).history if run.state == "running" else {}
+        active = None
         failure = run.error and w.note(run.error.detail, "problem")
         summary = [failure, run.ended and w.box("row", *records.controls(visit, run))]
     curves = history.get("step") and [
-        w.graph(variance_figure(history), "Each latent's log σ²"),
+        w.graph(variance_figure(history, active), "Each latent's log σ²"),
         w.note(text.LOG_VARIANCE),
         w.graph(loss_figure(history), "Training loss"),
     ]

@@ -10,7 +10,7 @@ from phasescope_server.schemas import ChannelInfo, Picture, Result
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Action, Fields
 from phasescope_ui.figures.charts import plot_figure
-from phasescope_ui.figures.sites import places, shots_figure, site_figure
+from phasescope_ui.figures.sites import Shade, places, shots_figure, site_figure
 from phasescope_ui.panels import Node
 from phasescope_ui.visit import Sweep, Visit
 
@@ -28,14 +28,13 @@ def pictures(
 
 
 async def shots(visit: Visit, sweep: Sweep, point: int) -> Node:
-    share = visit.visitor.share
-    if share and not share.shots:
+    if not visit.sees_shots:
         return w.note("Raw shots were not shared with this link.")
     found = await visit.api.shots(sweep.id, point, 6)
     each, graphs = len(found) // len(sweep.info.channels), []
     for i, channel in enumerate(sweep.info.channels):
         values, levels = _levels(channel, found[i * each : (i + 1) * each])
-        shade = "angle" if channel.kind == "angle" else "magnitude"
+        shade: Shade = "angle" if channel.kind == "angle" else "magnitude"
         figure = shots_figure(sweep.lattice, values, channel.name, levels, shade)
         graphs.append(w.graph(figure, f"Single shots of {channel.name}"))
     return w.box("gallery", *graphs)

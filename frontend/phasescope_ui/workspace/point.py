@@ -11,9 +11,9 @@ from phasescope_ui.actions import Fields, Outcome, change, viewing
 from phasescope_ui.figures.charts import structure_figure
 from phasescope_ui.forms import Form
 from phasescope_ui.panels import Node
-from phasescope_ui.text import CONDITIONALS, count
+from phasescope_ui.text import count
 from phasescope_ui.visit import Visit
-from phasescope_ui.workspace import pictures, scene
+from phasescope_ui.workspace import decoder, pictures, scene
 
 
 async def _heading(visit: Visit, point: int | None) -> Node:
@@ -31,9 +31,11 @@ async def _averages(visit: Visit, points: list[int]) -> list[Node]:
     sweep, run = await visit.sweep(), await scene.trained(visit)
     found = await visit.api.means(sweep.id, points)
     if run:
-        found = [*await visit.api.conditionals(run.id, Probe(points=points)), *found]
-    about = CONDITIONALS if run else "Train a model to see its conditional probabilities here."
-    return [pictures.pictures(sweep, found), w.note(about)]
+        return [await decoder.conditionals(visit, run, Probe(points=points), found)]
+    return [
+        pictures.pictures(sweep, found),
+        w.note("A trained model adds its conditional probabilities here."),
+    ]
 
 
 async def sites(visit: Visit) -> Node:

@@ -3,7 +3,7 @@
 from phasescope_server.schemas import Job
 from phasescope_ui import widgets as w
 from phasescope_ui.pages.records import KINDS, title
-from phasescope_ui.panels import Node, panel
+from phasescope_ui.panels import Node, panel, slot
 from phasescope_ui.visit import Visit
 from phasescope_ui.workspace import model, scene
 from phasescope_ui.workspace.selecting import saved_list
@@ -48,5 +48,5 @@ async def rail(visit: Visit) -> Node:
     return [
         w.go("All maps at once", "item", everything, layer="all"),
         *sections,
-        await saved_list(visit),
+        await slot(visit, saved_list),
     ]

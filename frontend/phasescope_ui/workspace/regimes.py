@@ -71,7 +71,7 @@ async def _card(visit: Visit, job: str, plane: Plane, card: Fields) -> Node:
 
 @viewing
 async def select_regime(visit: Visit, name: str, _: Fields) -> Outcome:
-    job, _, regime = name.partition(":")
+    job, regime = name.split(":")
     points = next(
         card["points"] for card in await _cards(visit, job) if str(card["regime"]) == regime
     )

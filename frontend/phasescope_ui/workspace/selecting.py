@@ -140,9 +140,10 @@ async def threshold(visit: Visit, name: str, fields: Fields) -> Outcome:
     return await _paint(visit, np.flatnonzero(kept))
 
 
+@panel
 async def saved_list(visit: Visit) -> Node:
-    visit.watch()
     saved = await visit.api.selections(visit.get("data"))
+    visit.watch()
     items = [w.button(visit, load_selection, s.name, s.id, "subtle", justify="left") for s in saved]
     on = bool(visit.get("saved"))
     show = saved and w.go("Outline all", "link", on, saved="" if on else "1")

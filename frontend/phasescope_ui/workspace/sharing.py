@@ -42,7 +42,7 @@ async def share(visit: Visit, _: str, fields: Fields) -> Outcome:
     run, shown = await scene.run(visit), await scene.shown(visit)
     wanted = visit.get("formula") or visit.get("tab") == "formula"
     formula = await scene.formula(visit) if wanted else None
-    jobs = [run, formula, shown and shown.job, await scene.newest(visit, "look")]
+    jobs = [run, formula, shown.job if shown else None, await scene.newest(visit, "look")]
     for kind in ("cards", "seeds", "check") if run else ():
         jobs.append(await scene.newest(visit, kind, run=run.id if run else None))
     if visit.get("tab") == "tools":
@@ -78,7 +78,7 @@ async def ask_export(visit: Visit, _: str, __: Fields) -> Outcome:
             f"/runs/{run.id}/report.html",
             "One HTML page with the maps, the regimes and the methods. It opens with no network.",
         )
-    for job in filter(None, [run, shown and shown.job, await scene.newest(visit, "look")]):
+    for job in filter(None, [run, shown.job if shown else None, await scene.newest(visit, "look")]):
         if job.state == "done":
             files[f"Maps of {records.title(job)}"] = (
                 f"/jobs/{job.id}/maps.csv",

@@ -1,0 +1,164 @@
+import itertools
+
+import numpy as np
+import orjson
+import plotly.graph_objects as go
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from phasescope.data import Lattice, Layer, Parameter
+from phasescope_ui.figures import charts, sites
+from phasescope_ui.figures.maps import Mark, latent_figure, map_figure, outline
+from phasescope_ui.figures.numbers import numbers
+from phasescope_ui.figures.plane import Plane, borders, enclosed
+from phasescope_ui.figures.style import Colours, plain
+
+RNG = np.random.default_rng(0)
+
+
+def grid(*axes):
+    return np.array(list(itertools.product(*axes)), float)
+
+
+def plane_of(theta, *choices):
+    return Plane.of([Parameter(name, "K") for name in "abcd"[: theta.shape[1]]], theta, *choices)
+
+
+def layer_of(values, scale="magnitude", key="m"):
+    return Layer(key, "M", "", values, np.full(len(values), 0.125), scale)
+
+
+def as_sent(figure):
+    """After Plotly's own validation and the trip through JSON."""
+    sent = orjson.loads(orjson.dumps(figure, np.ndarray.tolist, orjson.OPT_SERIALIZE_NUMPY))
+    go.Figure(sent)
+    return sent
+
+
+UNEVEN = grid([0, 0.1, 0.5, 2], [1, 2, 4])
+SWEEPS = {
+    "no parameter": (np.zeros((1, 0)), "curve"),
+    "one point": (np.ones((1, 2)), "curve"),
+    "one parameter": (grid([0, 1, 3]), "curve"),
+    "a constant parameter": (grid([5], [0, 1, 3]), "curve"),
+    "uneven": (UNEVEN, "grid"),
+    "holes": (UNEVEN[[0, 1, 2, 4, 5, 6, 7, 9, 11]], "grid"),
+    "three": (grid([0, 1], [0, 1, 2], [0, 1, 2, 3]), "grid"),
+    "scattered": (RNG.random((40, 2)), "scatter"),
+    "scattered in three": (RNG.random((60, 3)), "scatter"),
+}
+
+
+@pytest.mark.parametrize(("theta", "kind"), SWEEPS.values(), ids=SWEEPS)
+@pytest.mark.parametrize("scale", ["signed", "magnitude", "category"])
+def test_a_maps_numbers_are_the_layers_at_the_right_places(theta, kind, scale):
+    plane, values = plane_of(theta), np.arange(len(theta)) + 1.0
+    marks = [Mark("in", values < 3), Mark("out", values > 5, "dash")]
+    table = numbers(as_sent(map_figure(plane, layer_of(values, scale), marks=marks, point=0)))
+    points = table.iloc[:, max(len(plane.axes), 1)].to_numpy(int) - 1
+    assert plane.kind == kind
+    assert sorted(points) == plane.points.tolist()
+    assert np.array_equal(table[plane.labels], theta[points][:, list(plane.axes)])
+    assert set(table["standard error"]) == {0.125}
+    assert table.columns.is_unique
+
+
+@pytest.mark.parametrize("name", ["three", "scattered in three"])
+def test_slices_cover_every_point_once(name):
+    theta = SWEEPS[name][0]
+    levels = range(len(plane_of(theta).levels(1)))
+    slices = [plane_of(theta, (2, 0), {1: level}) for level in levels]
+    assert {plane.axes for plane in slices} == {(2, 0)}
+    assert sorted(np.concatenate([plane.points for plane in slices])) == list(range(len(theta)))
+
+
+@given(arrays(bool, len(UNEVEN)))
+def test_an_outline_encloses_exactly_its_points(mask):
+    x, y = (part.reshape(-1, 3)[:, :2] for part in outline(plane_of(UNEVEN), mask))
+    upright = x[:, 0] == x[:, 1]
+    for (a, b), inside in zip(UNEVEN, mask, strict=True):
+        crossings = upright & (x[:, 0] > a) & (y.min(axis=1) < b) & (b < y.max(axis=1))
+        assert crossings.sum() % 2 == inside
+
+
+def test_cells_meet_halfway_between_uneven_ticks():
+    assert borders(np.array([0, 1, 5.0])).tolist() == [-0.5, 0.5, 3, 7]
+
+
+def test_a_concave_lasso_leaves_out_its_notch():
+    notched = np.array([[-1, -1], [3, -1], [3, 3], [1.5, 3], [1, 0.5], [0.5, 3], [-1, 3]])
+    points = grid(range(4), range(3))[:9]
+    assert points[~enclosed(points, notched)].tolist() == [[1, 1], [1, 2]]
+
+
+def test_signed_colours_centre_on_zero_unless_a_range_is_chosen():
+    values = np.array([-1, np.nan, 3])
+    assert Colours().limits(values, signed=True) == (-3, 3)
+    assert Colours().limits(values, signed=False) == (-1, 3)
+    assert Colours(low=0).limits(values, signed=True) == (0, 3)
+
+
+def test_one_spike_does_not_set_the_colours_of_the_change_map():
+    theta = grid(range(10), range(10))
+    values = np.r_[np.ones(99), 1e4]
+    figure = map_figure(plane_of(theta), layer_of(values, key="change"))
+    assert figure["layout"]["coloraxis"]["cmax"] == 1
+
+
+@given(st.text(alphabet="<>&%{}$b/;#a"))
+def test_plotly_finds_no_markup_in_users_text(text):
+    assert not set(plain(text)) & set("<>%$")
+    plane = Plane.of([Parameter(text + "a")], grid([0, 1]))
+    assert numbers(map_figure(plane, layer_of(np.zeros(2)))).columns[0] == text + "a"
+
+
+LATTICES = {
+    "one site": Lattice.regular((1,)),
+    "chain": Lattice.regular((13,)),
+    "long chain": Lattice.regular((200,)),
+    "rectangle": Lattice.regular((3, 4)),
+    "large": Lattice.regular((30, 40)),
+    "irregular": Lattice(RNG.random((20, 2)) * 1e-5),
+}
+
+
+@pytest.mark.parametrize("lattice", LATTICES.values(), ids=LATTICES)
+def test_each_sites_value_is_drawn_at_its_position(lattice):
+    values = np.arange(lattice.sites, dtype=float)
+    table = numbers(as_sent(sites.site_figure(lattice, values, "n", values / 8)))
+    assert table["n"].tolist() == table["site"].tolist() == values.tolist()
+    assert np.allclose(table[["x", "y"]], sites.places(lattice))
+    assert np.array_equal(table["standard error"], values / 8)
+
+
+@pytest.mark.parametrize("lattice", LATTICES.values(), ids=LATTICES)
+def test_shots_do_not_overlap_and_missing_sites_stay_blank(lattice):
+    shots = RNG.integers(2, size=(6, lattice.sites)).astype(float)
+    shots[0, 0] = np.nan
+    table = numbers(as_sent(sites.shots_figure(lattice, shots, "n", ["0", "1"])))
+    assert len(table.drop_duplicates(["x", "y"])) == shots.size - 1
+    assert table["n"].sum() == np.nansum(shots)
+
+
+def test_bonds_are_orange_or_purple_by_sign_and_wider_by_size():
+    pairs, weights = np.array([[0, 1], [0, 3]]), np.array([2.0, -1.0])
+    figure = as_sent(sites.bond_figure(Lattice.regular((2, 2)), np.zeros(4), pairs, weights))
+    weak, strong = (trace["line"] for trace in figure["data"][:2])
+    assert (weak["color"], strong["color"]) == (sites.style.NEGATIVE, sites.style.POSITIVE)
+    assert weak["width"] < strong["width"]
+    assert numbers(figure).tail(2).to_numpy().tolist() == [[0, 1, 2], [0, 3, -1]]
+
+
+def test_curves_export_one_series_each():
+    history = {"step": [1, 2], "log_variance": [[0, -1], [0, -2]]}
+    table = numbers(as_sent(charts.variance_figure(history)))
+    assert table[table["series"] == "latent 2"]["log σ²"].tolist() == [-1, -2]
+
+
+def test_the_latent_space_rings_the_selected_points():
+    values = np.arange(4.0)
+    layers = layer_of(values), layer_of(-values), layer_of(np.ones(4), "category")
+    rings = as_sent(latent_figure(*layers, [Mark("in", values > 1)]))["data"][1]
+    assert (rings["x"], rings["y"]) == ([2, 3], [-2, -3])

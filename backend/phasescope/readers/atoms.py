@@ -81,7 +81,7 @@ def _sites(task: Mapping[str, Any]) -> Array | None:
     for path, sites in found.items():
         if path[-1] in ("sites", "atomCoordinates"):
             places: Array = np.array(sites, float)
-            return places * _MICROMETRES if np.abs(places).max() < 1e-2 else places
+            return np.asarray(places * (_MICROMETRES if np.abs(places).max() < 1e-2 else 1))
     return None
 
 

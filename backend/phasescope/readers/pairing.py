@@ -99,8 +99,8 @@ def _with_settings(records: list[Record], table: Settings, log: Log) -> list[Rec
     for row, name in enumerate(keys):
         rows.setdefault(name, []).append(row)
     matched = []
-    for record, names in zip(records, wanted, strict=True):
-        own = next((rows[name] for name in names if name in rows), [])
+    for record, spelled in zip(records, wanted, strict=True):
+        own = next((rows[name] for name in spelled if name in rows), [])
         if len(own) != 1:
             raise PhasescopeError(f"{table.source}: It has {len(own)} rows for {record.source}.")
         values = {k: float(v[own[0]]) for k, v in table.theta.items() if k != key}

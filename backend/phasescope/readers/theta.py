@@ -176,9 +176,9 @@ def _with_labels(
         log.choose("parameters", ",".join(columns) or "none", [*offered, "none"][:20], reason)
     for name, column in columns.items():
         if not np.isfinite(column).all():
-            index = np.searchsorted(np.cumsum(blocks), np.argmin(np.isfinite(column)), "right")
+            index = int(np.searchsorted(np.cumsum(blocks), np.isfinite(column).argmin(), "right"))
             raise PhasescopeError(
-                f"{records[int(index)].source}: It gives no {name}, as the others do. Rename it, or "
+                f"{records[index].source}: It gives no {name}, as the others do. Rename it, or "
                 "leave it out with the option --files."
             )
     return columns, {name: value for name, value in constants.items() if name not in columns}

@@ -7,10 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from phasescope.analysis.discovery import discover as discover
     from phasescope.analysis.gauge import find_gauge as find_gauge
     from phasescope.analysis.look import first_look as first_look
     from phasescope.analysis.pauli import measure as measure
     from phasescope.analysis.pca import pca as pca
+    from phasescope.analysis.stability import stability as stability
+    from phasescope.analysis.suggest import suggest as suggest
     from phasescope.data import Dataset as Dataset
     from phasescope.errors import PhasescopeError as PhasescopeError
     from phasescope.readers import load as load
@@ -26,6 +29,7 @@ _HOMES = {
     "Dataset": "data",
     "PhasescopeError": "errors",
     "Run": "vae.run",
+    "discover": "analysis.discovery",
     "explain": "symbolic",
     "find_gauge": "analysis.gauge",
     "first_look": "analysis.look",
@@ -34,6 +38,8 @@ _HOMES = {
     "pca": "analysis.pca",
     "save": "readers",
     "simulate": "systems",
+    "stability": "analysis.stability",
+    "suggest": "analysis.suggest",
     "train": "vae.api",
 }
 

@@ -47,7 +47,6 @@ def analyze(
 
     from phasescope.analysis.discovery import discover
     from phasescope.analysis.suggest import suggest
-
     from phasescope.data.layer import table
     from phasescope.vae.api import train
     from phasescope_ui.report import report_for
@@ -57,7 +56,7 @@ def analyze(
     if seeds > 1:
         from phasescope.analysis.stability import stability
 
-        layers += (stability(run, seeds).layer,)
+        layers += (stability(run, seeds - 1).layer,)
     _keep(run, out / "run")
     summary = run.summary()
     write(

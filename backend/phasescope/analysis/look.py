@@ -19,9 +19,22 @@ _IMAGE_CELLS = 2**22
 
 
 def first_look(data: Dataset) -> list[Layer]:
-    """Maps of density, order, neighbour correlators, the strongest peaks of S(q), and `change`."""
+    """Maps of density, order, neighbour correlators, the strongest peaks of S(q), and `change`.
+
+    The map that varies most against its errors comes first, and `change` last.
+    """
     observables = standard_observables(data)
-    return [*measure_all(data, observables), change_map(data, observables)]
+    maps = measure_all(data, observables)
+    return [*sorted(maps, key=_contrast, reverse=True), change_map(data, observables)]
+
+
+def _contrast(layer: Layer) -> float:
+    """A map's variance over θ in units of its noise."""
+    assert layer.errors is not None
+    known = np.isfinite(layer.values + layer.errors)
+    if not known.any():
+        return 0.0
+    return float(layer.values[known].var() / (np.mean(layer.errors[known] ** 2) + 1e-12))
 
 
 def site_maps(data: Dataset, points: Sequence[int] | Array | None = None) -> dict[str, Estimate]:

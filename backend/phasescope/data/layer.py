@@ -51,13 +51,17 @@ def read_layers(facts: list[dict[str, Any]], arrays: dict[str, Array]) -> tuple[
 
 def table(data: "Dataset", layers: Iterable[Layer]) -> "pd.DataFrame":
     """One row per θ point: the θ columns, `shots`, then each layer and its `_err`."""
-    import pandas as pd
-
     columns: dict[str, Array] = {"shots": data.shots()}
     for layer in layers:
         columns[layer.key] = layer.values
         if layer.errors is not None:
             columns[f"{layer.key}_err"] = layer.errors
+    return theta_table(data.names, data.theta, columns)
+
+
+def theta_table(names: list[str], theta: Array, columns: dict[str, Array]) -> "pd.DataFrame":
+    import pandas as pd
+
     # A parameter that is itself called `f` or `shots` must not be overwritten.
-    names = [f"theta_{name}" if name in columns else name for name in data.names]
-    return pd.DataFrame(dict(zip(names, data.theta.T, strict=True)) | columns)
+    names = [f"theta_{name}" if name in columns else name for name in names]
+    return pd.DataFrame(dict(zip(names, theta.T, strict=True)) | columns)

@@ -1,8 +1,21 @@
 """The geometry of θ: axes, grids and which points are neighbours."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from phasescope.arrays import Array
+from phasescope.data.dataset import Parameter
+
+
+def span(parameter: Parameter, low: float, high: float) -> str:
+    values = f"{low:.4g}" if low == high else f"{low:.4g} to {high:.4g}"
+    return f"{parameter.name} = {values} {parameter.unit}".strip()
+
+
+def extent(parameters: Sequence[Parameter], theta: Array) -> str:
+    """Where some points lie, such as `h = 0.2 to 0.5, T = 1 K`."""
+    return ", ".join(map(span, parameters, theta.min(axis=0), theta.max(axis=0)))
 
 
 def axes(theta: Array) -> list[Array]:

@@ -11,6 +11,10 @@ from phasescope.vae.layout import PADDING, batch_of, cut
 from phasescope.vae.model import VAE
 from phasescope.vae.scoring import pieces
 
+_FEWEST_FIXED = 10
+_BROKEN = 0.2
+"""How far fixing one site must move the mean conditional, at some point, to be worth an image."""
+
 
 def titles(model: VAE) -> list[str]:
     return [title for likelihood in model.layout.likelihoods for title in likelihood.titles]
@@ -47,6 +51,27 @@ def averaged(model: VAE, shots: Dataset, found: Array) -> dict[str, Estimate]:
     means = point_means(shots, lambda rows: found[rows].reshape(len(rows), -1))
     sites = shots.sites
     return {title: means[:, i * sites : (i + 1) * sites] for i, title in enumerate(titles(model))}
+
+
+def with_a_site_fixed(model: VAE, shots: Dataset, found: Array) -> dict[str, Estimate]:
+    """Like `averaged`, over the shots whose first site is in the last level.
+
+    Order that flips from shot to shot averages to nothing, and shows only here. Empty where fixing
+    the site changes little.
+    """
+    channel, site = shots.channel(), int(model.layout.order[0])
+    if channel.kind != "levels":
+        return {}
+    level = int(np.argmax(channel.coding))
+    having, row = channel.values[:, site] == level, 0 if channel.binary else level
+    free = point_means(shots, lambda rows: found[rows, row])
+    fixed = point_means(shots, lambda rows: np.where(having[rows, None], found[rows, row], np.nan))
+    few = fixed.count < _FEWEST_FIXED
+    mean, error = np.where(few, np.nan, [fixed.mean, fixed.error])
+    if not np.any((np.abs(mean - free.mean) - 2 * error).mean(axis=1) > _BROKEN):
+        return {}
+    title = f"{titles(model)[row]}, given {channel.coding[level]:g} on site {site}"
+    return {title: Estimate(mean, error, fixed.count * ~few)}
 
 
 def derived_maps(model: VAE, shots: Dataset, found: Array) -> list[Layer]:

@@ -12,6 +12,7 @@ from safetensors.numpy import load_file, save
 from phasescope.arrays import Array
 from phasescope.data import Dataset, Layer
 from phasescope.data.layer import read_layers, record_layers, table
+from phasescope.data.means import Estimate
 from phasescope.errors import PhasescopeError
 from phasescope.folders import read_record, whole_folder, write_record
 from phasescope.vae.plan import Plan
@@ -71,6 +72,14 @@ class Run:
     def regimes(self) -> Array:
         """(points,) numbered from 1."""
         return self.layer("regime").values
+
+    def conditionals_at(self, points: Array | None = None) -> dict[str, Estimate]:
+        """By title, the (1, sites) stored conditionals, averaged over some points or over all."""
+        chosen = slice(None) if points is None else points
+        return {
+            title: Estimate(mean, self.conditional_errors[title], ~np.isnan(mean))[chosen].pooled()
+            for title, mean in self.conditionals.items()
+        }
 
     def maps(self) -> "pd.DataFrame":
         """One row per θ point: θ, `shots`, the active latents, `regime`, `change` and the rest."""

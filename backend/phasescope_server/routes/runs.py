@@ -1,7 +1,5 @@
-import numpy as np
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from phasescope.data.means import Estimate
 from phasescope.tables import to_csv
 from phasescope.vae.plan import make_plan
 from phasescope.vae.run import Run
@@ -49,10 +47,7 @@ def conditionals(access: Anyone, id: Id, probe: Probe) -> list[Picture]:
     _, run = _open(access, id)
     points = access.averaged(run.data, probe.points) if probe.z is None else None
     if probe.z is None and probe.fix is None:
-        found = {
-            title: Estimate(mean, run.conditional_errors[title], np.isfinite(mean))[points].pooled()
-            for title, mean in run.conditionals.items()
-        }
+        found = run.conditionals_at(points)
     else:
         # A decoder that is steered freely can be made to repeat shots that it knows by heart.
         access.require_shots()

@@ -13,12 +13,13 @@ from phasescope.progress import Progress, Update, reporting, silent, within
 from phasescope.symbolic import library
 from phasescope.symbolic.evidence import choose, describe, judge
 from phasescope.symbolic.formula import Formula
+from phasescope.symbolic.genetic import genetic_search
 from phasescope.symbolic.grammar import parse
 from phasescope.symbolic.model import Model
 from phasescope.symbolic.objectives import boundary
 from phasescope.symbolic.sampling import Contrast
 from phasescope.symbolic.search import Candidate, Ladder, sparse_search
-from phasescope.symbolic.settings import FitSettings, Objective
+from phasescope.symbolic.settings import MOST_SITES, FitSettings, Objective
 from phasescope.symbolic.summary import Summary
 from phasescope.symbolic.variables import variables_of
 
@@ -64,8 +65,6 @@ def find(
 ) -> tuple[Summary, Model, Sequence[Model]]:
     """What `explain` says, without the map: the summary, the chosen model and the ladder's."""
     if settings.genetic:
-        from phasescope.symbolic.genetic import genetic_search
-
         ladder = genetic_search(contrast, settings, run, within(progress, 0, 0.9))
     else:
         ladder = sparse_search(contrast, settings, run, within(progress, 0, 0.4), effort)
@@ -118,6 +117,12 @@ def check(
         library.require_few_pairs(variables_of(data), len(set(settings.sites)) or data.sites)
     if settings.genetic == "distance" and (len(data.channels) > 1 or settings.sites):
         raise PhasescopeError("g(r) is fitted on all the sites of one channel.")
+    if settings.genetic == "sites" and (len(set(settings.sites)) or data.sites) > MOST_SITES:
+        raise PhasescopeError(
+            f"PySR can search at most {MOST_SITES} raw sites. Pick some, or search pooled terms."
+        )
+    if settings.genetic and all(name.isalpha() for name in settings.operators):
+        raise PhasescopeError("PySR needs at least one of the operators +, -, * and /.")
     if settings.objective == "sr1":
         return
     name = settings.objective

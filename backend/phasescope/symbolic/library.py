@@ -167,8 +167,7 @@ def _orbits(geometry: Geometry, tuples: Array) -> list[Pool]:
     first = first[np.argsort(geometry.coordinates[first].sum(axis=(1, 2)), kind="stable")]
     if len(images) == 1:
         return [Pool("sites", tuple(sites)) for sites in first.tolist()]
-    places = geometry.coordinates[first].reshape(len(first), -1).round(2)
-    return [Pool("copies", tuple(place)) for place in places.tolist()]
+    return [geometry.copies(sites) for sites in first]
 
 
 def _across(geometry: Geometry, variables: Sequence[Variable], order: int) -> Iterator[Term]:

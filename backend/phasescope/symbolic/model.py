@@ -113,9 +113,9 @@ def values_of(
     return values
 
 
-def rounded(value: float) -> float:
-    """To the three digits that a formula shows, so that its text is all that there is to it."""
-    return float(f"{value:.3g}")
+def rounded(value: float, digits: int = 3) -> float:
+    """To the digits that a formula shows, so that its text is all that there is to it."""
+    return float(f"{value:.{digits}g}")
 
 
 def _pieces(shots: Shots, step: int, progress: Progress) -> Iterator[slice]:

@@ -104,6 +104,15 @@ class Geometry:
         steps = self.lattice.displacement(*self.shells[shell][1].T) @ [1, 1j]
         return np.asarray(np.round(np.angle(steps, deg=True) / 15) * 15 % 180)
 
+    def copies(self, sites: Array) -> Pool:
+        """The pool of these sites and their images."""
+        return Pool("copies", tuple(self.coordinates[sites].ravel().round(2).tolist()))
+
+    def lengths(self, pairs: Array) -> Array:
+        """(pairs,) distances in spacings."""
+        steps = self.lattice.displacement(*pairs.T)
+        return np.asarray(np.linalg.norm(steps, axis=1) / self.lattice.spacing)
+
     def tuples(self, pool: Pool) -> Array:
         """(tuples, sites in one) indices; none where this lattice has no such sites."""
         tuples = self._tuples(pool.shape, pool.numbers)

@@ -76,6 +76,16 @@ def sparse_search(
     return Ladder(found or [Candidate(Model(), 0)], problem.task.followed, thinned)
 
 
+def weigh(
+    terms: Sequence[Term], contrast: Contrast, settings: FitSettings, run: "Run | None"
+) -> Candidate:
+    """The best weights of these very terms."""
+    problem = pose(terms, contrast, settings, run, 1)
+    fit = problem.newton(EMPTY.on(np.flatnonzero(problem.design.gain)))
+    (scale,) = _scales([fit], terms, problem, contrast, settings)
+    return _candidate(fit, terms, problem, *scale)
+
+
 def terms_for(contrast: Contrast, settings: FitSettings, effort: float) -> list[Term]:
     data = contrast.data
     variables = variables_of(data, settings.coding)

@@ -4,11 +4,16 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from phasescope.choosing import Several
+
 Objective = Literal["sr1", "sr2", "sr3"]
 Family = Literal["distance", "zones", "directions", "symmetry", "structure", "pairs"]
 Operator = Literal[
     "+", "-", "*", "/", "sin", "cos", "tanh", "exp", "log", "sqrt", "abs", "square", "cube"
 ]
+
+MOST_SITES = 64
+"""That can be picked, or searched one by one."""
 
 POOLED: tuple[Family, ...] = ("distance", "zones", "directions", "symmetry", "structure")
 
@@ -31,7 +36,7 @@ class FitSettings(BaseModel):
     latent: int | None = Field(
         None, ge=1, le=16, description="For sr2 and sr3, the latent to follow: 1 for z1."
     )
-    terms: tuple[Family, ...] = Field(
+    terms: Several[Family] = Field(
         POOLED,
         min_length=1,
         max_length=6,
@@ -39,10 +44,12 @@ class FitSettings(BaseModel):
         "or over symmetric copies. Structure factors. Or, alone, every pair on its own.",
     )
     order: int = Field(3, ge=1, le=3, description="The most sites in one product.")
-    sites: tuple[Annotated[int, Field(ge=0)], ...] = Field(
-        (), max_length=64, description="Use only products of these sites, counted from 0."
+    sites: Several[Annotated[int, Field(ge=0)]] = Field(
+        (), max_length=MOST_SITES, description="Use only products of these sites, counted from 0."
     )
-    symmetric: bool = Field(True, description="Pool picked sites with their symmetric copies.")
+    symmetric: bool = Field(
+        True, description="Pool picked sites, and PySR's products of sites, with symmetric copies."
+    )
     coding: Literal["auto", "bits", "spins"] = Field(
         "auto", description="Write two-level sites as 0/1 (bits) or as ±1 (spins)."
     )
@@ -59,7 +66,7 @@ class FitSettings(BaseModel):
         description="Search with PySR: over pooled terms, over raw sites, or for a closed form "
         "g(r) of the pair weights against distance.",
     )
-    operators: tuple[Operator, ...] = Field(
+    operators: Several[Operator] = Field(
         ("+", "-", "*"), min_length=1, max_length=13, description="What PySR may use."
     )
     max_size: int = Field(25, ge=7, le=60, description="Nodes in PySR's longest expression.")

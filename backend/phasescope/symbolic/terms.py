@@ -46,9 +46,7 @@ class Term:
         if self.pool.shape == "wave":
             weights = geometry.waves(self.pool)[0].real
         if self.kernel is not None:
-            lattice = geometry.lattice
-            r = np.linalg.norm(lattice.displacement(*sites.T), axis=1) / lattice.spacing
-            weights = weights * compute(self.kernel, {"r": r})
+            weights = weights * compute(self.kernel, {"r": geometry.lengths(sites)})
         return sites, weights
 
     @cached_property
@@ -71,7 +69,7 @@ class Term:
         if shape == "sites":
             return f"{product}, with sites counted from 0 in the data's order."
         if shape in ("shell", "step"):
-            distance, pairs = geometry.shells[int(numbers[0])]
+            distance = geometry.shells[int(numbers[0])][0]
             over = f"{_SHELL_WORDS[int(numbers[0])]} neighbours ({distance:.3g} × the spacing"
             over += ": the diagonal bonds)" if abs(distance**2 - 2) < 0.1 else ")"
             over += f" at {numbers[1]:g}° to the x axis" if shape == "step" else ""

@@ -1,0 +1,128 @@
+"""Searches beyond sums of terms, with PySR: over pooled terms, over raw sites, or for g(r)."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from phasescope.arrays import Array
+from phasescope.progress import Progress, within
+from phasescope.symbolic import library
+from phasescope.symbolic.expression import compute, names_in
+from phasescope.symbolic.folding import folded
+from phasescope.symbolic.model import Model
+from phasescope.symbolic.pools import Pool, geometry_of
+from phasescope.symbolic.pysr_process import LOGISTIC, SQUARES, evolve
+from phasescope.symbolic.sampling import Contrast
+from phasescope.symbolic.scores import filled
+from phasescope.symbolic.search import Candidate, Ladder, sparse_search, weigh
+from phasescope.symbolic.settings import FitSettings
+from phasescope.symbolic.table import Table
+from phasescope.symbolic.terms import Term
+from phasescope.symbolic.variables import variables_of
+
+if TYPE_CHECKING:
+    from phasescope.vae.run import Run
+
+_POOLED_TERMS = 6
+_ROWS = 50_000
+_SAMPLES = 1500
+"""Distinct rows. PySR's time goes into evaluating them."""
+
+
+def genetic_search(
+    contrast: Contrast, settings: FitSettings, run: "Run | None", progress: Progress
+) -> Ladder:
+    if settings.genetic == "distance":
+        return _closed_form(contrast, settings, run, progress)
+    data = contrast.data
+    variables = variables_of(data, settings.coding)
+    if settings.genetic == "sites":
+        terms = library.single_sites(variables, sorted(set(settings.sites)) or range(data.sites))
+    else:
+        linear = settings.model_copy(update={"l1": True, "max_terms": _POOLED_TERMS})
+        ladder = sparse_search(contrast, linear, None, within(progress, 0, 0.02), 1)
+        # Terms that say nothing in a sum may do so in a product.
+        plainest = settings.model_copy(update={"terms": ("distance",), "order": 1})
+        terms = [*ladder.candidates[-1].model.terms, *library.candidates(data, variables, plainest)]
+    by_name = {term.name: term for term in terms}
+    samples = _samples(list(by_name.values()), contrast)
+    candidates = []
+    for size, tree in evolve(
+        list(by_name), *samples, LOGISTIC, settings, within(progress, 0.02, 1)
+    ):
+        model = Model.of(tree, by_name)
+        if model.tree is None and model.terms:
+            # A sum is refitted, which gives its weights errors.
+            ways = {False, settings.symmetric and settings.genetic == "sites"}
+            sums = [folded(model, data, symmetric) for symmetric in sorted(ways)]
+            short = [own for own in sums if len(own) <= (size + 1) // 2]
+            candidates += [
+                replace(weigh(own, contrast, settings, None), size=min(size, _nodes(own)))
+                for own in short
+            ]
+            if sums[0] in short:
+                continue
+        used = tuple(by_name[name] for name in dict.fromkeys(names_in(tree)))
+        candidates.append(Candidate(Model(used, tree=tree), size))
+    return _ladder(candidates)
+
+
+def _nodes(terms: Sequence[Term]) -> int:
+    """Of a weighted sum with a constant."""
+    return 1 + sum(2 + 2 * (len(term.variables) if term.plain else 1) for term in terms)
+
+
+def _samples(terms: Sequence[Term], contrast: Contrast) -> tuple[Array, Array, Array]:
+    """(terms, samples) distinct values, the share of each that lies inside, and its weight."""
+    table = Table(terms, contrast.data.lattice)
+    for rows in (min(_ROWS, 10**8 // table.cost), _SAMPLES):
+        shots = contrast.shots("fit", rows)
+        values = np.array([filled(column) for column in table(shots)])
+        columns, sample = np.unique(values, axis=1, return_inverse=True)
+        if columns.shape[1] <= _SAMPLES:
+            break
+    signed = contrast.balanced(shots)
+    weights = np.bincount(sample.ravel(), np.abs(signed))
+    return columns, np.bincount(sample.ravel(), np.maximum(signed, 0)) / weights, weights
+
+
+def _closed_form(
+    contrast: Contrast, settings: FitSettings, run: "Run | None", progress: Progress
+) -> Ladder:
+    """Every pair gets a weight, and PySR fits g(r) to the mean weight at each distance (III.2)."""
+    geometry = geometry_of(contrast.data.lattice)
+    every = settings.model_copy(update={"terms": ("pairs",), "l1": False})
+    free = sparse_search(contrast, every, run, within(progress, 0, 0.05), 1)
+    model = free.candidates[0].model
+    if not model.terms:
+        return free
+    # Of shadows, say, only the product that matters most: XX or ZZ.
+    factors = model.terms[0].variables
+    weights = defaultdict(list)
+    for term, weight in zip(model.terms, model.weights, strict=True):
+        if term.variables == factors:
+            weights[geometry.lengths(geometry.tuples(term.pool))[0].round(2)].append(weight)
+    r, means = np.array(list(weights)), np.array([np.mean(own) for own in weights.values()])
+    counts = np.array([len(own) for own in weights.values()], float)
+    dividing = settings.model_copy(update={"operators": (*settings.operators, "/")})
+    scaled = means / np.abs(means).max()
+    candidates = []
+    for size, tree in evolve(
+        ["r"], r[None], scaled, counts, SQUARES, dividing, within(progress, 0.05, 1)
+    ):
+        if np.isfinite(compute(tree, {"r": r})).all():
+            term = Term(factors, Pool("pairs"), tree)
+            candidates.append(replace(weigh([term], contrast, settings, run), size=size))
+    return replace(_ladder(candidates), followed=free.followed)
+
+
+def _ladder(candidates: Iterable[Candidate]) -> Ladder:
+    """Without longer expressions that came to the same sum."""
+    distinct: dict[object, Candidate] = {}
+    for candidate in sorted(candidates, key=lambda candidate: candidate.size):
+        if candidate.model.terms:
+            distinct.setdefault(candidate.model.tree or frozenset(candidate.model.terms), candidate)
+    return Ladder(list(distinct.values()) or [Candidate(Model(), 0)])

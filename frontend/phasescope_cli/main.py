@@ -5,7 +5,7 @@ import sys
 import typer
 
 from phasescope.errors import PhasescopeError
-from phasescope_cli import admin, decoder, look
+from phasescope_cli import admin, decoder, explain, look
 from phasescope_cli.analyze import analyze
 from phasescope_cli.inspect import inspect
 from phasescope_cli.serve import serve, worker
@@ -22,6 +22,8 @@ app = typer.Typer(
 app.command()(serve)
 app.command()(inspect)
 app.command()(analyze)
+for command in (explain.explain, explain.edit, explain.apply, explain.bubbles):
+    app.command()(command)
 for command in (look.look, look.pca, look.gauge, look.measure):
     app.command()(command)
 for command in (decoder.probe, decoder.sample, decoder.check):

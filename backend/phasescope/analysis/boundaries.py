@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 from phasescope.arrays import Array
 from phasescope.data import Layer, sweep
 
-Kind = Literal["ridge", "crossover", "unclear"]
+Kind = Literal["ridge", "slope", "crossover", "unclear"]
 
 _SIGNIFICANT = 3.0
 _PROMINENT = 1.5
@@ -23,7 +23,7 @@ class Borders:
     def __init__(self, theta: Array, regimes: Array) -> None:
         self.regimes, self.edges = regimes, sweep.edges(theta)
         varying = max(np.count_nonzero(np.ptp(theta, axis=0)), 1)
-        self._reach = max(round(len(theta) ** (1 / varying) / 4), 3)
+        self._reach = max(round(len(theta) ** (1 / varying) / 2), 3)
         ends = np.sort(regimes[self.edges], axis=1)
         self.crossings: dict[tuple[int, int], Array] = {
             (a, b): self.edges[np.all(ends == (a, b), axis=1)]
@@ -50,7 +50,7 @@ class Borders:
     def kind(self, pair: tuple[int, int], change: Layer) -> Kind:
         """From the profile of `change` across a boundary, taken along all of it.
 
-        A mixture often draws its line on a ridge's slope, so the crest may lie a little aside.
+        A mixture often draws its line not on a ridge's crest but on its slope.
         """
         ends = np.unique(self.crossings[pair])
         distance, _, source = dijkstra(
@@ -70,15 +70,18 @@ class Borders:
         )
         # Neighbouring points share their edges, so about three count as one.
         error /= np.sqrt(np.maximum(np.bincount(shell) / 3, 1))
-        crest = close[height[close].argmax()]
+        # Uphill from the boundary, so as not to borrow the ridge of another one.
+        crest = int(np.abs(shells).argmin())
+        for _ in close:
+            nearby = close[np.abs(close - crest) <= 2]
+            crest = nearby[height[nearby].argmax()]
         if not height[crest] > _SIGNIFICANT * error[crest]:
             return "unclear"
         prominent = height[crest] > _PROMINENT * height
-        certain = prominent & (
-            height[crest] - height > _SIGNIFICANT * np.hypot(error, error[crest])
-        )
+        noise = np.hypot(error, error[crest])
+        certain = prominent & (height[crest] - height > _SIGNIFICANT * noise)
         if certain[:crest].any() and certain[crest:].any():
-            return "ridge"
+            return "ridge" if abs(shells[crest]) < 2 else "slope"
         return "unclear" if prominent[:crest].any() and prominent[crest:].any() else "crossover"
 
     def _graph_of(self, edges: Array) -> coo_array:

@@ -26,6 +26,7 @@ _ENCLOSED = 0.7
 """The share of a regime's boundary that its host must hold."""
 _VERDICTS: dict[Kind, str] = {
     "ridge": "is also a ridge of the change map, as at a transition",
+    "slope": "lies on the slope of a ridge of the change map: a transition is a little aside",
     "crossover": "is no ridge of the change map: a gradual crossover",
     "unclear": "is too faint in the change map to tell a transition from a crossover",
 }

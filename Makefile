@@ -1,20 +1,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint
+.PHONY: run test lint bench reproduce
 
 run: .venv/.app
 	$(BIN)/phasescope serve $(ARGS)
 
 test: .venv/.test
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/.test
+	$(BIN)/python -m benchmarks $(ARGS)
+
+reproduce: .venv/.papers
+	$(BIN)/python -m reproduce $(ARGS)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

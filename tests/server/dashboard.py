@@ -1,28 +1,25 @@
-"""The dashboard's callbacks as a browser sends them, without a browser."""
+"""The dashboard's drawing callback as a browser sends it, without a browser."""
 
 CALLBACK = "/_dash-update-component"
 
 
-def redraw(dependencies, panel, view):
-    """The request that draws one panel. `dependencies` is the answer of `/_dash-dependencies`."""
-
-    def part(kind, prop, **value):
-        return {"id": {"panel": panel, "part": kind}, "property": prop, **value}
-
+def question(view, drawn=None):
+    """The request that redraws the panels which are stale in `view`, or all of them."""
+    asked = {"view": view, "drawn": drawn or {}, "poll": False}
     return {
-        "output": next(c["output"] for c in dependencies if '"content"' in c["output"]),
-        "outputs": [part("content", "children"), part("drawn", "data"), part("clock", "disabled")],
-        "inputs": [part("ask", "data", value={"view": view})],
-        "state": [part("drawn", "data", value={"name": panel, "digest": ""})],
-        "changedPropIds": [],
+        "output": "answer.data",
+        "outputs": {"id": "answer", "property": "data"},
+        "inputs": [{"id": "question", "property": "data", "value": asked}],
+        "changedPropIds": ["question.data"],
     }
 
 
-def panels(answer):
-    """By name, the fields of the view that each panel in a callback's answer has read."""
-    if isinstance(answer, dict) and {"name", "read"} <= answer.keys():
-        return {answer["name"]: answer["read"]}
-    inner = (
-        answer.values() if isinstance(answer, dict) else answer if isinstance(answer, list) else ()
-    )
-    return {name: read for item in inner for name, read in panels(item).items()}
+def only(panel):
+    """A browser's records, in which nothing is stale but one panel."""
+    fresh = {"read": {}, "busy": False, "digest": ""}
+    return {"header": fresh, "page": fresh, panel: fresh | {"read": {"stale": "yes"}}}
+
+
+def drawn(answer):
+    """The records that a browser keeps of an answer."""
+    return answer["response"]["answer"]["data"]["drawn"]

@@ -9,7 +9,7 @@ from sqlalchemy import update
 from phasescope_server.tables import ShareRow, now
 from phasescope_ui.panels import _PANELS
 from tests.server.bench import KEY, ORDERED, Bench, ordering
-from tests.server.dashboard import CALLBACK, redraw
+from tests.server.dashboard import CALLBACK, only, question
 
 PUBLIC = {("GET", "/api/health")}
 LISTS = {"/api/me", "/api/datasets", "/api/jobs"}
@@ -105,15 +105,13 @@ def test_another_results_link_gets_no_data(lab):
 def test_another_results_link_draws_no_panel_of_this_one(lab):
     owner, ids = lab.client(key=KEY), lab.ids
     link = lab.client(lab.link(lab.other, shots=True)[1]["path"])
-    dependencies = owner.get("/_dash-dependencies").json()
     view = {"data": ids["dataset"], "run": ids["run"], "formula": ids["formula"], "point": "5"}
     # The owner goes first, so that whatever the dashboard caches is there to leak.
-    assert SECRET in owner.post(CALLBACK, json=redraw(dependencies, "/page", view)).text
+    assert SECRET in owner.post(CALLBACK, json=question(view)).text
     for name in _PANELS:
         for data in (ids["dataset"], lab.other):
-            answer = link.post(
-                CALLBACK, json=redraw(dependencies, f"/{name}", view | {"data": data})
-            )
+            answer = link.post(CALLBACK, json=question(view | {"data": data}, only(name)))
+            assert answer.is_success
             assert SECRET not in answer.text
             assert data == lab.other or '"figure"' not in answer.text, name
 

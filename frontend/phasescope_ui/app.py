@@ -52,10 +52,8 @@ _THEME = {
 
 class Dashboard(Dash):
     def interpolate_index(self, **parts: str) -> str:  # type: ignore[override]
-        """Without Dash's table, which we do not use, and a polyfill that slows every script."""
-        parts["scripts"] = re.sub(
-            r"<script [^>]*(polyfill@|dash_table)[^>]*></script>", "", parts["scripts"]
-        )
+        """Without Dash's table, which we do not use."""
+        parts["scripts"] = re.sub(r"<script [^>]*dash_table[^>]*></script>", "", parts["scripts"])
         return str(super().interpolate_index(**parts))  # type: ignore[no-untyped-call]
 
     def _config(self) -> dict[str, Any]:
@@ -91,7 +89,7 @@ def create_dashboard(prefix: str = "") -> Dash:
     script = build_fingerprint("package_data/plotly.min.js", plotly.__version__, 0)  # type: ignore[no-untyped-call]
     dash = Dashboard(
         __name__,
-        server=FastAPI(openapi_url=None),  # type: ignore[arg-type]
+        server=FastAPI(openapi_url=None, redirect_slashes=False),  # type: ignore[arg-type]
         title="Phasescope",
         update_title=None,
         index_string=_INDEX.replace("ROOT", prefix),

@@ -24,7 +24,23 @@ _LABELS = {
     "names": "Names of the parameters",
     "paper": "As in the paper",
     "genetic": "Genetic search (PySR)",
+    "beta": "β",
+    "alpha": "α",
 }
+_CHOICES = {
+    "objective": {
+        "sr1": "SR1: tell the regions' shots apart",
+        "sr2": "SR2: follow the encoder's gradient",
+        "sr3": "SR3: follow a latent map's gradient",
+    },
+    "genetic": {"pooled": "on pooled terms", "sites": "on raw sites", "distance": "for g(r)"},
+    "periodic": YES_NO,
+    "transpose": YES_NO,
+    "method": {"mean": "mean over matching shots", "median": "median of means"},
+    "empty_sites": {"drop": "drop those shots", "missing": "keep them, with missing sites"},
+    "bit_order": {"left": "site 0 on the left", "right": "site 0 on the right"},
+}
+_WIDE = ("objective", "terms", "operators", "observable", "theta")
 
 
 @dataclass(frozen=True)
@@ -54,6 +70,7 @@ class Form:
         place = {"action": self.act.__name__, "arg": self.arg, "field": name}
         order = ["label", "input", "description"]
         described = {"description": about.replace("`", ""), "inputWrapperOrder": order}
+        props["className"] = "wide" * (name in _WIDE)
         return {"id": place, "label": label, "size": "xs", **described, **props}
 
     def text(self, name: str, label: str, value: Any = "", about: str = "", hint: str = "") -> Node:
@@ -74,10 +91,8 @@ class Form:
         hint: str = "automatic",
     ) -> Node:
         """With no value it may stay empty. With a list of values, several can be chosen."""
-        pairs = (
-            options.items() if isinstance(options, Mapping) else zip(options, options, strict=True)
-        )
-        data = [{"value": key, "label": text} for key, text in pairs]
+        words = options if isinstance(options, Mapping) else _CHOICES.get(name, {})
+        data = [{"value": key, "label": words.get(key, key)} for key in options]
         props = self._props(name, label, about, data=data)
         if isinstance(value, list | tuple):
             return dmc.MultiSelect(**props, value=list(value))
@@ -107,7 +122,8 @@ class Form:
         if schema.get("type") == "boolean":
             return self.select(name, label, YES_NO, value, about)
         if "enum" in schema:
-            return self.select(name, label, schema["enum"], value, about)
+            hint = "off" if name == "genetic" else "automatic"
+            return self.select(name, label, schema["enum"], value, about, hint)
         if "enum" in schema.get("items", {}) and schema.get("default"):
             return self.select(name, label, schema["items"]["enum"], value, about)
         return self.text(name, label, value, about, "automatic" * ("default" in schema))

@@ -2,7 +2,7 @@
 
 import html
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
@@ -22,7 +22,7 @@ from phasescope_ui.figures.charts import loss_figure, variance_figure
 from phasescope_ui.figures.maps import Mark, map_figure
 from phasescope_ui.figures.numbers import numbers
 from phasescope_ui.figures.plane import Plane
-from phasescope_ui.figures.sites import site_figure
+from phasescope_ui.figures.sites import Image, site_figure
 from phasescope_ui.figures.style import CONFIG, Figure
 
 if TYPE_CHECKING:
@@ -37,11 +37,13 @@ def report_for(run: Run, cards: Sequence["Card"]) -> str:
     def card_figures(card: "Card") -> list[dict[str, Any]]:
         mark = Mark(f"regime {card.regime}", run.regimes == card.regime)
         where = map_figure(plane, run.layer("regime"), marks=[mark], height=230)
-        images = (card.mean_image | card.conditionals).items()
-        drawn = {name: site_figure(data.lattice, np.array(v, float), name) for name, v in images}
-        return [
-            _exhibit(name, figure) for name, figure in {"Where it lies": where, **drawn}.items()
+        pictures = {"Mean image": card.mean_image, "Conditional probabilities": card.conditionals}
+        figures = [
+            _exhibit(title, site_figure(data.lattice, _images(images)))
+            for title, images in pictures.items()
+            if images
         ]
+        return [_exhibit("Where it lies", where), *figures]
 
     own = files(__package__)
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
@@ -75,6 +77,10 @@ def report_for(run: Run, cards: Sequence["Card"]) -> str:
             own.joinpath("assets/export.js").read_text("utf-8"),
         ],
     )
+
+
+def _images(values: Mapping[str, list[float | None]]) -> list[Image]:
+    return [Image(title, np.array(image, float)) for title, image in values.items()]
 
 
 def _exhibit(title: str, figure: Figure, about: str = "") -> dict[str, Any]:

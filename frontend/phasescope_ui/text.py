@@ -20,6 +20,10 @@ CONDITIONALS = (
     "A conditional probability is the decoder's prediction for a site, given the sites before it, "
     "averaged over shots."
 )
+PAULI_SUMS = (
+    "Z0 X1 Z2 names its sites, ZXZ is a mean over places, and sum(ZXZ) a sum. A factor is a number "
+    "or a parameter, as in -sum(ZXZ) - h1*sum(X)."
+)
 NO_STRUCTURE = (
     "No latent is active: as far as the model can tell, the shots follow one distribution at "
     "every θ. There is one regime and no boundary."

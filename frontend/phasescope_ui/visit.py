@@ -29,7 +29,7 @@ from phasescope_server.client import Client
 T = TypeVar("T")
 J = TypeVar("J", bound=schemas.Job)
 
-_KEPT = 128
+_KEPT = 512
 _cache: OrderedDict[Hashable, Any] = OrderedDict()
 
 
@@ -121,7 +121,7 @@ class Visit:
         """Jobs that have ended are kept until the next action. Others are asked for each time."""
         key = (self.get("_revision"), key)
         if key not in self._asked:
-            self._asked[key] = jobs = await self._kept(key, fetch)
+            self._asked[key] = jobs = await self.kept(key, fetch)
             if not (jobs and self.get("_revision") and all(job.ended for job in jobs)):
                 _cache.pop((self.visitor.base, key), None)
         found: list[J] = self._asked[key]
@@ -134,7 +134,7 @@ class Visit:
         async def fetch() -> Sweep:
             return Sweep(await self.api.dataset(dataset))
 
-        return await self._kept(("sweep", dataset), fetch)
+        return await self.kept(("sweep", dataset), fetch)
 
     async def layer(self, job: str, key: str) -> Layer:
         async def fetch() -> Layer:
@@ -143,12 +143,12 @@ class Visit:
             errors = None if found.errors is None else np.array(found.errors, float)
             return Layer(found.key, found.title, found.about, values, errors, found.scale)
 
-        return await self._kept(("layer", job, key), fetch)
+        return await self.kept(("layer", job, key), fetch)
 
     async def result(self, job: str) -> schemas.Result:
-        return await self._kept(("result", job), lambda: self.api.result(job))
+        return await self.kept(("result", job), lambda: self.api.result(job))
 
-    async def _kept(self, key: Hashable, fetch: Callable[[], Awaitable[T]]) -> T:
+    async def kept(self, key: Hashable, fetch: Callable[[], Awaitable[T]]) -> T:
         """A link may see less than a member, so each has its own copy."""
         key = (self.visitor.base, key)
         answer: T = _cache.pop(key) if key in _cache else await fetch()

@@ -65,10 +65,13 @@ def switch(
     options: Mapping[str, str],
     value: str,
     kind: str = "switch",
+    hints: Mapping[str, str] | None = None,
     **also: str,
 ) -> Node:
     """A row of buttons, one for each value of a field of the view."""
     buttons = [go(text, "", key == value, **{field: key}, **also) for key, text in options.items()]
+    for choice, key in zip(buttons, options, strict=True):
+        choice.title = (hints or {}).get(key)
     return box(kind, *buttons, role="group", **{"aria-label": label})
 
 
@@ -132,7 +135,7 @@ def graph(figure: Figure, title: str, key: str = "", on: Action | None = None) -
     """A figure with its caption and exports. `on` gets its clicks and lassos, and `key`."""
     target = {"action": on.__name__ if on else "", "arg": key or title}
     name = file_name(title)
-    height, width = figure["layout"].pop("height", None), figure["layout"].pop("width", 300)
+    height, width = figure["layout"].pop("height", None), figure["layout"].pop("width", None)
     exports = [
         html.Button(
             kind.upper(), type="button", **dict[str, Any]({"data-image": kind, "data-name": name})
@@ -146,10 +149,9 @@ def graph(figure: Figure, title: str, key: str = "", on: Action | None = None) -
         figure=figure,
         config=CONFIG,  # type: ignore[arg-type]
         responsive=True,
-        style={"height": height or "100%"},
+        style={"height": height or "100%", "maxWidth": width},
     )
-    room = {"className": "fill"} if height is None else {"style": {"--width": f"{width}px"}}
-    return html.Figure([html.Figcaption(caption), plot], **dict[str, Any](room))
+    return html.Figure([html.Figcaption(caption), plot], className="fill" * (height is None))
 
 
 def send_numbers(figure: Figure, name: str) -> None:

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy.spatial.distance import pdist
 
 from phasescope.data import Lattice, Layer, Parameter
 from phasescope_ui.figures import charts, sites
@@ -124,12 +125,18 @@ LATTICES = {
 }
 
 
+def positions(trace):
+    if trace["type"] == "scatter":
+        return np.column_stack([trace["x"], trace["y"]])
+    filled = np.argwhere(np.isfinite(np.array(trace["z"], float)))
+    return filled[:, ::-1] + [trace["x0"], trace["y0"]]
+
+
 @pytest.mark.parametrize("lattice", LATTICES.values(), ids=LATTICES)
-def test_each_sites_value_is_drawn_at_its_position(lattice):
+def test_a_lattices_numbers_go_by_site(lattice):
     values = np.arange(lattice.sites, dtype=float)
-    table = numbers(as_sent(sites.site_figure(lattice, values, "n", values / 8)))
-    assert table["n"].tolist() == table["site"].tolist() == values.tolist()
-    assert np.allclose(table[["x", "y"]], sites.places(lattice))
+    table = numbers(as_sent(sites.site_figure(lattice, [sites.Image("n", values, values / 8)])))
+    assert table["value"].tolist() == table["site"].tolist() == values.tolist()
     assert np.array_equal(table["standard error"], values / 8)
 
 
@@ -137,9 +144,28 @@ def test_each_sites_value_is_drawn_at_its_position(lattice):
 def test_shots_do_not_overlap_and_missing_sites_stay_blank(lattice):
     shots = RNG.integers(2, size=(6, lattice.sites)).astype(float)
     shots[0, 0] = np.nan
-    table = numbers(as_sent(sites.shots_figure(lattice, shots, "n", ["0", "1"])))
-    assert len(table.drop_duplicates(["x", "y"])) == shots.size - 1
-    assert table["n"].sum() == np.nansum(shots)
+    figure = as_sent(sites.shots_figure(lattice, shots, ["0", "1"]))
+    drawn = np.concatenate([positions(trace) for trace in figure["data"]])
+    assert len(drawn) == shots.size - 1
+    assert pdist(drawn[:3000]).min() >= 0.99 * pdist(sites.places(lattice)).min(initial=1)
+    assert numbers(figure)["value"].tolist() == shots.ravel()[1:].tolist()
+
+
+@pytest.mark.parametrize("lattice", LATTICES.values(), ids=LATTICES)
+def test_each_site_is_drawn_at_its_position_and_within_the_axes(lattice):
+    values = np.arange(lattice.sites, dtype=float)
+    figure = as_sent(sites.site_figure(lattice, [sites.Image("n", values)] * 3))
+    for trace in figure["data"]:
+        drawn = positions(trace)
+        assert np.allclose(drawn - drawn.min(axis=0), sites.places(lattice), atol=1e-3)
+        for along, axis in zip(drawn.T, ("xaxis", "yaxis"), strict=True):
+            low, high = sorted(figure["layout"][axis]["range"])
+            assert low < along.min() <= along.max() < high
+
+
+def test_an_upright_chain_is_laid_flat():
+    upright = Lattice(np.column_stack([np.zeros(5), np.arange(5) * 6e-6]))
+    assert np.allclose(sites.places(upright), sites.places(Lattice.regular((5,))))
 
 
 def test_bonds_are_orange_or_purple_by_sign_and_wider_by_size():

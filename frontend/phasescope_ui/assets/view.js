@@ -32,7 +32,9 @@
   }
 
   function change(query) {
-    merge(query ?? (location.search || "?"));
+    query ??= location.search || "?";
+    if (query[0] === "?" && view._revision) window.dash_clientside.set_props("dialog", { opened: false });
+    merge(query);
     ask();
   }
 
@@ -59,6 +61,14 @@
       },
     },
   });
+
+  new MutationObserver(() => {
+    const shown = document.querySelector(".canvas [data-map]")?.dataset.map;
+    for (const item of document.querySelectorAll(".rail [data-map]")) {
+      const pressed = `${item.dataset.map === shown}`;
+      if (item.ariaPressed !== pressed) item.ariaPressed = pressed;
+    }
+  }).observe(document.body, { subtree: true, childList: true, attributeFilter: ["data-map"] });
 
   addEventListener("popstate", () => change());
   addEventListener("click", (event) => {

@@ -31,14 +31,14 @@ def _title(owner: dict[str, Any]) -> str:
 def _table(trace: Trace, titles: list[str], on_lattice: bool) -> pd.DataFrame:
     if trace["type"] == "heatmap":
         values = np.array(trace["z"], float)
-        rows, columns = (np.arange(size) for size in values.shape)
-        x, y = np.meshgrid(trace.get("x", columns), trace.get("y", rows))
+        x, y = np.meshgrid(trace.get("x", 0), trace.get("y", 0))
     else:
         x, y, values = trace["x"], trace["y"], trace.get("marker", {}).get("color")
     errors = trace.get("error_y", {}).get("array", trace.get("text"))
     values = None if np.array_equal(values, y) and titles[1] == titles[2] else values
-    named: list[tuple[str, Any]] = [("site", trace.get("customdata") if on_lattice else None)]
-    named += [*zip(titles, (x, y, values), strict=True), ("standard error", errors)]
+    where = [("site", trace["customdata"])] if on_lattice else [(titles[0], x), (titles[1], y)]
+    named = [*where, (titles[2], values), ("standard error", errors)]
     series = [pd.Series(np.ravel(cells), name=name) for name, cells in named if np.ndim(cells)]
     table = pd.concat(series, axis=1)
-    return table[np.isfinite(values).ravel()] if trace["type"] == "heatmap" else table
+    table = table[np.isfinite(values).ravel()] if trace["type"] == "heatmap" else table
+    return table.astype({"site": int}).sort_values("site") if on_lattice else table

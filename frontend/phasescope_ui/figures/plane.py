@@ -100,17 +100,10 @@ class Plane:
         return np.column_stack([x, values[self.points]])
 
     def describe_level(self, parameter: int, level: int) -> str:
-        return span(self.parameters[parameter], *self.levels(parameter)[level])
+        return sweep.span(self.parameters[parameter], *self.levels(parameter)[level])
 
     def describe(self, points: Array) -> str:
-        """Where some points lie, such as `h = 0.2 to 0.5, T = 1 K`."""
-        theta = self.theta[points]
-        return ", ".join(map(span, self.parameters, theta.min(axis=0), theta.max(axis=0)))
-
-
-def span(parameter: Parameter, low: float, high: float) -> str:
-    values = f"{low:.4g}" if low == high else f"{low:.4g} to {high:.4g}"
-    return f"{parameter.name} = {values} {parameter.unit}".strip()
+        return sweep.extent(self.parameters, self.theta[points])
 
 
 def borders(ticks: Array) -> Array:

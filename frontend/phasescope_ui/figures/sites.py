@@ -1,6 +1,7 @@
 """Values on the lattice: mean images, single shots, and weights on bonds."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -10,111 +11,108 @@ from phasescope.data import Lattice
 from phasescope_ui.figures import style
 from phasescope_ui.figures.style import AUTOMATIC, Figure, Trace, plain
 
-Shade = Literal["magnitude", "signed", "angle"]
+Shade = Literal["magnitude", "spin", "signed", "angle"]
+"""`spin` runs from −1 to 1 at least, and `signed` only as far as the values do."""
 
-_ROOM = np.array([300, 200])
-"""Pixels that a lattice may fill. Plotly sizes markers in pixels, so they follow from this."""
-_MOST_DISCS = 700
+_WIDTH, _HEIGHT = 330, 230
+"""Pixels across a figure, and up one lattice. Plotly sizes markers in pixels, which follow."""
+_PITCH = 34
+_TITLE, _GAP = 22, 18
+_MOST_DISCS = 260
+"""Plotly draws squares many times faster."""
 _MOST_BONDS = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    title: str
+    values: Array
+    """(sites,), NaN where a site is left blank."""
+    errors: Array | None = None
 
 
 def shading(values: Array, shade: Shade = "magnitude") -> tuple[list[str], tuple[float, float]]:
     """Colours and their range. Probabilities always run from 0 to 1, so that images compare."""
     if shade == "angle":
         return style.PHASES, (-np.pi, np.pi)
-    if shade == "signed" or (values < 0).any():
+    if shade != "magnitude" or (values < 0).any():
         bound = AUTOMATIC.limits(values, True)[1]
         bound = bound if shade == "signed" else max(bound, 1)
         return AUTOMATIC.stops(True), (-bound, bound)
     return style.OCCUPATION, (0, max(float(np.nanmax(values, initial=0)), 1))
 
 
-def wrapped(angles: Array) -> Array:
-    return np.asarray((angles + np.pi) % (2 * np.pi) - np.pi)
-
-
 def places(lattice: Lattice) -> Array:
-    """(sites, 2) positions in spacings, from zero."""
-    return np.asarray((lattice.positions - lattice.positions.min(axis=0)) / lattice.spacing)
+    """(sites, 2) positions in spacings, from zero. An upright chain or ladder is laid flat."""
+    x, y = ((lattice.positions - lattice.positions.min(axis=0)) / lattice.spacing).T
+    turned = np.column_stack([y, x.max() - x])
+    return turned if is_chain(turned) else np.column_stack([x, y])
+
+
+def is_chain(xy: Array) -> bool:
+    """Whether `places` are far wider than they are tall."""
+    width, height = xy.max(axis=0) + 1
+    return bool(width > 3 * height)
 
 
 def site_figure(
     lattice: Lattice,
-    values: Array,
-    title: str,
-    errors: Array | None = None,
+    images: Sequence[Image],
     shade: Shade = "magnitude",
     ringed: Sequence[int] = (),
 ) -> Figure:
-    """One value a site. Each site carries its index as `customdata`."""
-    values = wrapped(values) if shade == "angle" else values
+    """Images under their titles, on one colour scale. Each site has its index as `customdata`."""
     xy = places(lattice)
-    trace, pitch = _sites(xy, values, np.arange(lattice.sites), lattice.shape is not None, errors)
-    ring = {
-        "symbol": "circle-open",
-        "size": pitch + 3,
-        "color": style.POSITIVE,
-        "line": {"width": 3},
-    }
-    x, y = xy[list(ringed)].T
-    rings = {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": ring}
-    scale = style.colour_axis(*shading(values, shade), title)
-    return _canvas(
-        [trace | {"name": plain(title)}, rings | {"hoverinfo": "skip"}], xy, pitch, scale
-    )
+    tiles = _Tiles.of(xy, len(images), 2 if xy[:, 0].max() < 20 else 1, _TITLE)
+    traces = tiles.traces(lattice, images, shade)
+    x, y = (xy[list(ringed)] + tiles.corners[:, None]).reshape(-1, 2).T
+    ring = {"symbol": "circle-open", "color": style.POSITIVE, "line": {"width": 3}}
+    marker = ring | {"size": max(tiles.pitch + 2, 9)}
+    rings = {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": marker}
+    traces += [rings | {"hoverinfo": "skip", "cliponaxis": False}] * bool(len(x))
+    scale = shading(np.concatenate([image.values for image in images]), shade)
+    figure = tiles.figure(traces, style.colour_axis(*scale, ""))
+    above = {"showarrow": False, "xanchor": "left", "yanchor": "bottom", "font": {"size": 11}}
+    figure["layout"]["annotations"] = [
+        {"x": left - 0.5, "y": top - 0.5, "text": plain(image.title), **above}
+        for image, (left, top) in zip(images, tiles.corners.tolist(), strict=True)
+    ]
+    return figure
 
 
 def shots_figure(
-    lattice: Lattice,
-    shots: Array,
-    title: str,
-    levels: Sequence[str] = (),
-    shade: Shade = "magnitude",
+    lattice: Lattice, shots: Array, levels: Sequence[str] = (), shade: Shade = "magnitude"
 ) -> Figure:
-    """(shots, sites) side by side, or one above another for a chain.
-
-    With `levels`, the values are indices into those names. A missing site is NaN and left blank.
-    """
-    xy = places(lattice)
-    size = xy.max(axis=0) + 1
-    columns = 1 if size[0] > 3 * size[1] else 3
-    shots = shots[: 6 if size[1] > 1 else 12]
-    row, column = np.divmod(np.arange(len(shots)), columns)
-    step = size + np.ceil(size / 8) * [1, size[1] > 1]
-    tiled = (xy + (np.column_stack([column, row]) * step)[:, None]).reshape(-1, 2)
-    values = wrapped(shots.ravel()) if shade == "angle" else shots.ravel()
-    sites = np.tile(np.arange(lattice.sites), len(shots))
-    trace, pitch = _sites(tiled, values, sites, lattice.shape is not None)
+    """Of (shots, sites) values. With `levels`, these are indices into those names."""
+    tiles = _Tiles.of(places(lattice), len(shots), 3, 0, _PITCH / 2)
+    images = [Image(f"shot {number}", shot) for number, shot in enumerate(shots, 1)]
     if levels:
         two = [style.OCCUPATION[0], style.OCCUPATION[-1]]
-        stops = two if len(levels) == 2 else [style.category(i + 1) for i in range(len(levels))]
-        scale = style.steps_axis([plain(level) for level in levels], stops, 0, title)
+        many = [style.category(i + 1) for i in range(len(levels))]
+        stops = {2: two, 6: style.PAIRED}.get(len(levels), many)
+        scale = style.steps_axis([plain(level) for level in levels], stops, 0, "")
     else:
-        scale = style.colour_axis(*shading(values, shade), title)
-    return _canvas([trace | {"name": plain(title)}], tiled, pitch, scale)
+        scale = style.colour_axis(*shading(shots, shade), "")
+    return tiles.figure(tiles.traces(lattice, images, shade), scale)
 
 
 def bond_figure(lattice: Lattice, on_sites: Array, pairs: Array, on_pairs: Array) -> Figure:
     """Weights on (sites,) and on (pairs, 2): orange positive, purple negative, wider for larger."""
     xy = places(lattice)
+    tiles = _Tiles.of(xy, 1, 1, 0, 1.5 * _PITCH)
     bound = float(np.abs(np.r_[on_sites, on_pairs]).max()) or 1.0
-    trace, pitch = _sites(xy, on_sites, np.arange(lattice.sites), False)
-    trace["marker"]["size"] = max(pitch * 0.45, 3)
     strongest = np.argsort(-np.abs(on_pairs), kind="stable")[: max(_MOST_BONDS, 4 * lattice.sites)]
     grades = np.round(on_pairs[strongest] / bound * 6)
-    links = []
+    traces = []
     for grade in sorted(set(grades) - {0}, key=abs):
         x, y = _arcs(xy[pairs[strongest[grades == grade]]])
         colour = style.POSITIVE if grade > 0 else style.NEGATIVE
-        line = {
-            "color": colour,
-            "width": abs(grade) * min(pitch / 36, 0.9) + 0.3,
-            "shape": "spline",
-        }
-        links.append({"type": "scatter", "mode": "lines", "x": x, "y": y, "line": line})
+        width = abs(grade) * min(tiles.pitch / 36, 0.9) + 0.3
+        line = {"color": colour, "width": width, "shape": "spline"}
+        traces.append({"mode": "lines", "x": x, "y": y, "line": line, "hoverinfo": "skip"})
+    traces.append(_discs(xy, Image("weight", on_sites), max(tiles.pitch * 0.45, 3)))
     scale = style.colour_axis(AUTOMATIC.stops(True), (-bound, bound), "weight")
-    traces = [*(link | {"hoverinfo": "skip"} for link in links), trace | {"name": "weight"}]
-    drawn = _canvas(traces, xy, pitch, scale)
+    drawn = tiles.figure(traces, scale)
     first, second = np.r_[np.column_stack([np.arange(lattice.sites)] * 2), pairs].T
     numbers = {"site": first, "other site": second, "weight": np.r_[on_sites, on_pairs]}
     drawn["layout"]["meta"] = {"numbers": numbers}
@@ -132,51 +130,101 @@ def _arcs(ends: Array) -> tuple[Array, Array]:
     return x, y
 
 
-def _sites(
-    xy: Array, values: Array, sites: Array, regular: bool, errors: Array | None = None
-) -> tuple[Trace, float]:
-    """Discs, or squares where a regular lattice has too many; and the pixels from site to site."""
-    size = xy.max(axis=0) + 1
-    pitch = float(min(*(_ROOM / size), max(120 / size.min(), 15), 40))
-    error = "" if errors is None else " ± %{text:.2~g}"
-    if regular and (len(xy) > _MOST_DISCS or pitch < 6):
-        column, row = np.round(xy).astype(int).T
-        images = np.full((3, row.max() + 1, column.max() + 1), np.nan, np.float32)
-        images[:, row, column] = values, sites, values * np.nan if errors is None else errors
-        return {
-            "type": "heatmap",
-            "z": images[0],
-            "customdata": images[1],
-            "text": None if errors is None else images[2],
-            "coloraxis": "coloraxis",
-            "hoverongaps": False,
-            "hovertemplate": f"site %{{customdata}}: %{{z:.3~g}}{error}<extra></extra>",
-        }, pitch
-    seen = np.isfinite(values)
-    marker = {"color": values[seen], "coloraxis": "coloraxis", "size": max(pitch * 0.86, 2)}
-    return {
+@dataclass(frozen=True, eq=False)
+class _Tiles:
+    """Copies of one lattice, side by side or, for chains, one above another."""
+
+    xy: Array
+    corners: Array
+    """(copies, 2) where each copy starts, in spacings."""
+    pitch: float
+    """Pixels from site to site."""
+    rise: float
+    """Pixels from row to row: the squares of a long chain are taller than wide."""
+    title: int
+    """Pixels above each copy."""
+
+    @classmethod
+    def of(
+        cls, xy: Array, copies: int, columns: int, title: int, pitch: float = _PITCH
+    ) -> "_Tiles":
+        size = xy.max(axis=0) + 1
+        columns = 1 if is_chain(xy) else min(columns, copies)
+        column = _WIDTH / columns
+        pitch = float(min((column - _GAP) / size[0], _HEIGHT / size[1], pitch))
+        column = column if title else size[0] * pitch + _GAP
+        rise, gap = (max(pitch, 12), 4) if size[1] == 1 else (pitch, 6 if title else _GAP)
+        step = column / pitch, size[1] + (title + gap) / rise
+        row, place = np.divmod(np.arange(copies), columns)
+        return cls(xy, np.column_stack([place, row]) * step, pitch, rise, title)
+
+    def traces(self, lattice: Lattice, images: Sequence[Image], shade: Shade) -> list[Trace]:
+        """Discs, or squares where a regular lattice has too many."""
+        if shade == "angle":
+            turns = [(image.values + np.pi) % (2 * np.pi) - np.pi for image in images]
+            images = [replace(one, values=turn) for one, turn in zip(images, turns, strict=True)]
+        placed = zip(self.corners, images, strict=True)
+        if lattice.shape and (lattice.sites * len(images) > _MOST_DISCS or self.pitch < 6):
+            gaps = dict.fromkeys(("xgap", "ygap"), int(self.pitch >= 8))
+            return [_squares(self.xy, corner, image) | gaps for corner, image in placed]
+        return [_discs(self.xy + corner, image, self.pitch * 0.86) for corner, image in placed]
+
+    def figure(self, traces: list[Trace], scale: dict[str, Any]) -> Figure:
+        """Row 0 is on top, as in an image."""
+        right, bottom = self.xy.max(axis=0) + self.corners.max(axis=0) + 0.5
+        top = -0.5 - self.title / self.rise
+        pixels = max((bottom - top) * self.rise, 90)
+        spare = (pixels / self.rise - bottom + top) / 2
+        # A title may be wider than its lattice.
+        right = max(right, self.corners[:, 0].max() + 7 * self.title / self.pitch - 0.5)
+        hidden = {"visible": False, "constrain": "domain"}
+        x = hidden | {"range": [-0.5, right], "constraintoward": "left"}
+        y = hidden | {"range": [bottom + spare, top - spare]}
+        y |= {"scaleanchor": "x"} if self.pitch == self.rise else {}
+        scale["colorbar"] |= {"x": 1, "xpad": 12, "lenmode": "pixels", "len": min(pixels, 150)}
+        # With a margin that is known, Plotly draws once and not twice.
+        margin = {"l": 2, "r": 72, "t": 8, "b": 8, "autoexpand": False}
+        layout = {"xaxis": x, "yaxis": y, "coloraxis": scale, "margin": margin}
+        width = int((right + 0.5) * self.pitch) + 74
+        return style.figure(traces, int(pixels) + 16, width=width, **layout)
+
+
+def _described(image: Image, value: str) -> Trace:
+    error = "" if image.errors is None else " ± %{text:.2~g}"
+    hover = f"site %{{customdata}}: %{{{value}:.3~g}}{error}<extra></extra>"
+    return {"name": plain(image.title), "hovertemplate": hover}
+
+
+def _discs(xy: Array, image: Image, size: float) -> Trace:
+    seen = np.flatnonzero(np.isfinite(image.values))
+    marker = {"color": image.values[seen], "coloraxis": "coloraxis", "size": max(size, 2)}
+    return _described(image, "marker.color") | {
         "type": "scatter",
         "mode": "markers",
-        "x": xy[seen, 0],
-        "y": xy[seen, 1],
-        "customdata": sites[seen],
-        "text": None if errors is None else errors[seen],
+        "x": xy[seen, 0].astype(np.float32),
+        "y": xy[seen, 1].astype(np.float32),
+        "customdata": seen,
+        "text": None if image.errors is None else image.errors[seen],
         "marker": marker | {"line": {"color": "#9aa3b2", "width": 0.5}},
         "cliponaxis": False,
-        "hovertemplate": f"site %{{customdata}}: %{{marker.color:.3~g}}{error}<extra></extra>",
-    }, pitch
+    }
 
 
-def _canvas(traces: list[Trace], xy: Array, pitch: float, scale: dict[str, Any]) -> Figure:
-    """Row 0 is on top, as in an image."""
-    width, height = xy.max(axis=0)
-    pixels = max((height + 1) * pitch, 96)
-    # Squares of a long chain may be taller than wide.
-    stretch = traces[0]["type"] == "heatmap" and (height + 1) * pitch < 60
-    spare = 0 if stretch else (pixels / pitch - height - 1) / 2
-    x = {"visible": False, "range": [-0.5, width + 0.5], "constrain": "domain"}
-    y = {"visible": False, "range": [height + 0.5 + spare, -0.5 - spare], "constrain": "domain"}
-    y |= {} if stretch else {"scaleanchor": "x"}
-    margin = {"l": 4, "r": 4, "t": 8, "b": 8}
-    layout = {"xaxis": x, "yaxis": y, "coloraxis": scale, "margin": margin}
-    return style.figure(traces, int(pixels) + 16, width=int((width + 1) * pitch) + 72, **layout)
+def _squares(xy: Array, corner: Array, image: Image) -> Trace:
+    column, row = np.round(xy).astype(int).T
+
+    def raster(values: Array) -> Array:
+        cells = np.full((row.max() + 1, column.max() + 1), np.nan, np.float32)
+        cells[row, column] = values
+        return cells
+
+    return _described(image, "z") | {
+        "type": "heatmap",
+        "x0": corner[0],
+        "y0": corner[1],
+        "z": raster(image.values),
+        "customdata": raster(np.arange(len(xy))),
+        "text": None if image.errors is None else raster(image.errors),
+        "coloraxis": "coloraxis",
+        "hoverongaps": False,
+    }

@@ -31,7 +31,8 @@ SCALES: dict[str, list[str]] = {
     "blue-red": colors.diverging.RdBu[::-1][1:-1],
 }
 PHASES = ["#e2d9e2", "#6785be", "#2f1436", "#b25652", "#e2d9e2"]
-OCCUPATION = ["#f1f3f8", "#a9b4e0", "#5563c1", "#1f2660"]
+PAIRED = ["#0b5394", "#a6cee3", "#b35806", "#fdd0a2", "#252525", "#d9d9d9"]
+OCCUPATION = ["#eceff6", "#a9b4e0", "#5563c1", "#1f2660"]
 
 CONFIG = {
     "displaylogo": False,

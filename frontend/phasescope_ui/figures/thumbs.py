@@ -12,13 +12,14 @@ from phasescope_ui.figures import sites, style
 from phasescope_ui.figures.plane import Plane
 from phasescope_ui.figures.style import AUTOMATIC
 
-_CELLS = 32
 _SHADES = 24
 
 
-def map_thumb(plane: Plane, layer: Layer) -> str:
+def map_thumb(plane: Plane, layer: Layer, cells: int = 32) -> str:
+    """A large grid is thinned to at most `cells` along each axis."""
     if layer.scale == "category":
-        fills = np.array([style.category(v) if v > 0 else "#e9ecf2" for v in layer.values])
+        numbers = np.nan_to_num(layer.values).astype(int)
+        fills = np.array(["#e9ecf2", *map(style.category, range(1, numbers.max() + 1))])[numbers]
     else:
         signed = layer.scale == "signed"
         fills = _fills(
@@ -26,13 +27,13 @@ def map_thumb(plane: Plane, layer: Layer) -> str:
         )
     if plane.kind != "grid":
         xy = plane.xy(layer.values)
-        seen = np.flatnonzero(np.isfinite(xy).all(axis=1))[:: len(xy) // _CELLS**2 + 1]
+        seen = np.flatnonzero(np.isfinite(xy).all(axis=1))[:: len(xy) // cells**2 + 1]
         unit = sweep.scaled(xy[seen]) if len(seen) else xy[seen]
         plain = plane.kind == "curve" and layer.scale != "category"
         fills = np.full(len(seen), style.ACCENT) if plain else fills[plane.points[seen]]
-        return _dots(unit * [18, -13] + [0, 13], fills, "round")
+        return _dots(([0, 1] + unit * [1, -1]) * [0.56 * cells, 0.4 * cells], fills, "round")
     index = plane.raster(np.arange(len(plane.theta)), -1).astype(int)[::-1]
-    index = index[:: -(-len(index) // _CELLS), :: -(-index.shape[1] // _CELLS)]
+    index = index[:: -(-len(index) // cells), :: -(-index.shape[1] // cells)]
     row, column = np.nonzero(index >= 0)
     return _dots(np.column_stack([column, row]), fills[index[row, column]], "square", "none")
 
@@ -45,7 +46,8 @@ def image_thumb(image: Array, scale: Literal["signed", "magnitude", "category"])
 
 
 def site_thumb(lattice: Lattice, values: Array) -> str:
-    return _dots(sites.places(lattice), _fills(values, *sites.shading(values)), "round")
+    fills = _fills(values, *sites.shading(values))
+    return _dots(sites.places(lattice), fills, "round", rim=lattice.sites < 100)
 
 
 def _fills(values: Array, stops: list[str], limits: tuple[float, float]) -> Array:
@@ -57,14 +59,15 @@ def _fills(values: Array, stops: list[str], limits: tuple[float, float]) -> Arra
     return np.asarray(palette[np.nan_to_num(shade.round(), nan=-1).astype(int)])
 
 
-def _dots(xy: Array, fills: Array, cap: str, fit: str = "xMidYMid") -> str:
+def _dots(xy: Array, fills: Array, cap: str, fit: str = "xMidYMid", rim: bool = False) -> str:
     """A stroke of no length is a dot, so one path draws all that share a colour."""
     width, height = xy.max(axis=0, initial=0) + 1
     dots = np.array([f"M{x:.4g} {y:.4g}h0" for x, y in xy.tolist()])
     paths = "".join(
         f"<path stroke='{fill}' d='{''.join(dots[fills == fill])}'/>" for fill in np.unique(fills)
     )
-    edges = "stroke-width='.9'" if cap == "round" else "shape-rendering='crispEdges'"
+    paths = f"<path stroke='#c9cfd9' stroke-width='.97' d='{''.join(dots)}'/>" * rim + paths
+    edges = "stroke-width='.88'" if cap == "round" else "shape-rendering='crispEdges'"
     return "data:image/svg+xml," + quote(
         f"<svg xmlns='http://www.w3.org/2000/svg' viewBox='-.5 -.5 {width:g} {height:g}' "
         f"preserveAspectRatio='{fit}' stroke-linecap='{cap}' {edges}>{paths}</svg>",

@@ -37,7 +37,7 @@ async def compare(visit: Visit) -> Node:
     rows = [
         [name.replace("_", " "), setting(a[name]), setting(b.get(name))]
         for name in a
-        if a[name] != b.get(name)
+        if a[name] != b.get(name) and name != "seconds"
     ]
     differing = w.table(["Setting", "Left", "Right"], rows) if rows else w.note("None.")
     scores = [

@@ -25,7 +25,9 @@ async def jobs(visit: Visit) -> Node:
         "sheet stack",
         html.H1("Jobs"),
         w.note(f"Queues: {alive}."),
-        w.box("card", listing if rows else w.note("No job yet. Upload data or try an example.")),
+        w.box(
+            "card jobs", listing if rows else w.note("No job yet. Upload data or try an example.")
+        ),
         w.pager(skip, _PER_PAGE, len(found) > _PER_PAGE),
     )
 
@@ -34,7 +36,8 @@ async def _row(visit: Visit, job: Job) -> list[Node]:
     view = {"run": job.id if job.kind == "train" else job.run, "layer": job.id if job.maps else ""}
     if records.KINDS[job.kind] == "Formula":
         view |= {"formula": job.id, "tab": "formula"}
-    link = html.A(records.title(job), href=address(data=job.dataset, **view))
+    name = "Reading" if job.kind == "read" else "Simulation" if job.kind == "simulate" else ""
+    link = html.A(name or records.title(job), href=address(data=job.dataset, **view))
     when = " by ".join(filter(None, [w.ago(job.created), job.author]))
     data = records.title(await visit.job(job.dataset))
     return [link, data, when, records.state(job), records.status(visit, job) or None]

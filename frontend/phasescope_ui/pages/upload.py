@@ -19,7 +19,6 @@ from phasescope_ui.workspace import preview
 M = TypeVar("M", bound=BaseModel)
 
 _KEEP = "Keep this data set"
-_FIRST = ("name", "names", "units", "lattice")
 
 
 def uploaded(model: type[M], answer: Fields) -> M:
@@ -65,40 +64,59 @@ async def _understood(visit: Visit, job: schemas.JobDetail) -> tuple[dict[str, A
     return values | {name: v for name, v in job.order["options"].items() if v is not None}, facts
 
 
-async def review(visit: Visit, job: schemas.JobDetail) -> Node:
-    values, facts = await _understood(visit, job)
-    form = Form(visit, correct, job.id)
-    choices = {choice["option"]: choice for choice in facts.get("choices", ())}
-    if job.error and (question := job.error.question):
-        choices = {question.option: {"alternatives": question.alternatives, "reason": ""}}
-    asked = []
+def _chosen(form: Form, choices: Fields, values: Fields) -> list[Node]:
+    """A field for each choice that the reader made or could not make, with its reason."""
+    fields = []
     for option, choice in choices.items():
         label, value = label_of(option), typed(values.get(option))
-        options = list(dict.fromkeys(filter(None, [*map(str, choice["alternatives"]), value])))
+        options = list(dict.fromkeys(filter(None, [*map(typed, choice["alternatives"]), value])))
         if len(options) > 1:
-            asked.append(form.select(option, label, options, value, choice["reason"], "choose"))
+            fields.append(form.select(option, label, options, value, choice["reason"], "choose"))
         else:
-            asked.append(form.text(option, label, value, choice["reason"]))
-    first = [name for name in _FIRST if name not in choices and job.state == "done"]
-    fields = w.box("stack", *asked), form.settings(ReadOptions, first, values, without=choices)
-    if job.state != "done":
-        heading = "One question" if choices else "These files could not be read"
-        why = w.note(job.error.detail if job.error else "Reading was cancelled.", "problem")
-        back = html.A("Choose other files", href="?")
-        return w.box("sheet narrow stack", html.H1(heading), why, form("Read again", *fields), back)
-    sweep = await visit.sweep(job.id)
-    skipped = [html.Li(f"{item['source']}: {item['reason']}") for item in facts["skipped"]]
+            fields.append(form.text(option, label, value, choice["reason"]))
+    return fields
+
+
+async def _refusal(visit: Visit, job: schemas.JobDetail) -> Node:
+    values, form = job.order["options"], Form(visit, correct, job.id)
+    question = job.error and job.error.question
+    asked = (
+        {question.option: {"alternatives": question.alternatives, "reason": ""}} if question else {}
+    )
+    why = job.error.detail if job.error else "Reading was cancelled."
+    fields = *_chosen(form, asked, values), form.settings(ReadOptions, [], values, without=asked)
+    back = html.A("Choose other files", href="?", className="button")
+    return w.box(
+        "sheet narrow stack",
+        html.H1("One question" if asked else "These files could not be read"),
+        w.box(
+            "card stack",
+            w.note(why, "finding" if asked else "problem"),
+            form("Read again", *fields, beside=back),
+        ),
+    )
+
+
+async def _review(visit: Visit, job: schemas.JobDetail) -> Node:
+    (values, facts), sweep = await _understood(visit, job), await visit.sweep(job.id)
+    form = Form(visit, correct, job.id)
+    choices = {choice["option"]: choice for choice in facts["choices"]}
+    usual = ("name", "lattice", "names", "units")[: 4 if sweep.parameters else 2]
+    first = [name for name in usual if name not in choices]
+    fields = (
+        w.box("fields", *_chosen(form, choices, values)),
+        form.settings(ReadOptions, first, values, without=choices),
+    )
     again = w.button(visit, correct, "Preview changes", job.id)
+    skipped = [html.Li(f"{item['source']}: {item['reason']}") for item in facts["skipped"]]
+    listing = [html.Summary(f"Skipped: {len(skipped):,}"), html.Ul(skipped[:200])]
     understood = w.box(
         "card stack",
         w.section("What was understood", preview.facts(sweep)),
-        skipped
-        and html.Details(
-            [html.Summary(f"Skipped: {len(skipped):,}"), html.Ul(skipped[:200])],
-            open=len(skipped) < 4,
-        ),
-        w.section("Correct it", form(_KEEP, *fields, beside=again)),
+        skipped and html.Details(listing, open=len(skipped) < 4),
+        *await preview.images(visit, sweep),
     )
+    corrections = w.box("card", w.section("Correct it", form(_KEEP, *fields, beside=again)))
     return w.box(
         "sheet stack",
         html.H1("Is this your data?"),
@@ -106,7 +124,7 @@ async def review(visit: Visit, job: schemas.JobDetail) -> Node:
             "Nothing is kept until you confirm. A flipped bit or a wrong lattice still gives a "
             "plausible map, so look at the pictures."
         ),
-        w.box("columns", understood, w.box("card stack", *await preview.images(visit, sweep))),
+        w.box("columns", understood, corrections),
     )
 
 
@@ -128,6 +146,6 @@ async def correct(visit: Visit, draft: str, fields: Fields) -> Outcome:
 async def pending(visit: Visit, job: schemas.JobDetail) -> Node:
     """A data set that cannot be worked on yet."""
     if job.kind == "read" and job.ended:
-        return await review(visit, job)
+        return await (_review if job.state == "done" else _refusal)(visit, job)
     heading = html.H1(job.name or "Reading your files")
     return w.box("sheet narrow stack", heading, w.box("card", records.status(visit, job)))

@@ -13,6 +13,11 @@ from phasescope_ui.text import NO_STRUCTURE, count
 from phasescope_ui.visit import Visit
 from phasescope_ui.workspace import formula, model, scene, selecting
 
+_ONE_POINT = (
+    "These shots are all from one setting, so there is nothing to map yet. Files of other settings "
+    "can be added under Data, and Point looks into this one."
+)
+
 
 class Range(BaseModel):
     low: float | None = Field(None, allow_inf_nan=False)
@@ -30,9 +35,8 @@ async def canvas(visit: Visit) -> Node:
     # A range suits one map only, so choosing another map clears it.
     colours = Colours(visit.get("colours"), visit.number("low"), visit.number("high"))
     figure = await scene.draw(visit, shown.layer, colours)
-    about = w.box(
-        "row", w.note(shown.layer.about), w.button(visit, ask_colours, "Colours…", look="subtle")
-    )
+    choose = w.button(visit, ask_colours, "Colours…", look="subtle")
+    about = w.box("row", w.note(shown.layer.about), choose, **{"data-map": shown.name})
     return [w.graph(figure, shown.layer.title, "map", selecting.on_map), about]
 
 
@@ -40,10 +44,12 @@ async def _all_maps(visit: Visit) -> Node:
     graphs = []
     for job in filter(None, [await scene.run(visit), await scene.newest(visit, "look")]):
         for key in scene.map_keys(job):
+            if key == "change" and job.kind == "train":
+                continue
             layer = await visit.layer(job.id, key)
             figure = await scene.draw(visit, layer, Colours(visit.get("colours")), 260)
             graphs.append(w.graph(figure, layer.title, f"{job.id}:{key}", selecting.on_map))
-    return w.box("gallery scroll", *graphs, tabIndex=0)
+    return w.box("gallery scroll", *graphs, tabIndex=0, **{"data-map": "all"})
 
 
 @viewing
@@ -86,7 +92,7 @@ async def next_step(visit: Visit) -> Node:
     training = run and run.state != "done" and status(visit, run)
     if selection.inside:
         others = f"{len(selection.outside):,} out" if selection.outside else "all the others"
-        return w.box(
+        selected = w.box(
             "step",
             html.P([html.B(f"{count(len(selection.inside), 'point')} in"), f", against {others}."]),
             w.button(visit, selecting.widen_margin, "Leave a margin", look="subtle"),
@@ -94,8 +100,11 @@ async def next_step(visit: Visit) -> Node:
             visit.member and w.go("Options", "link", tab="formula", part="search"),
             w.button(visit, formula.fit, "Find a formula", look="filled"),
         )
+        return w.present([run and not run.ended and w.box("step", training), selected])
     if training:
         return w.box("step", training)
+    if (await visit.sweep()).points == 1:
+        return w.box("step", html.P(_ONE_POINT))
     if run is None and visit.member:
         text = "Next, train a model to find the regimes in these shots."
         settings = w.button(visit, model.ask_training, "Settings…", look="subtle")

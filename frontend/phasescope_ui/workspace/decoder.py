@@ -9,11 +9,12 @@ from phasescope_server import orders
 from phasescope_server.schemas import Job, Picture, Probe
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, action, address, change, viewing
+from phasescope_ui.figures.sites import Shade
 from phasescope_ui.figures.style import AUTOMATIC, Colours
 from phasescope_ui.forms import Form
-from phasescope_ui.pages.records import status, title
+from phasescope_ui.pages.records import start, status, title
 from phasescope_ui.panels import Node, panel, slot
-from phasescope_ui.text import CONDITIONALS
+from phasescope_ui.text import CONDITIONALS, PAULI_SUMS
 from phasescope_ui.visit import Visit
 from phasescope_ui.workspace import model, pictures, scene, selecting
 
@@ -44,7 +45,7 @@ async def instrument(visit: Visit) -> Node:
         sliders.append(w.slider(f"{key} = {value:.2f}", key, value, -bound, bound, 0.05, others))
     about = "Drag the latents, or click the map to start from a point."
     return [
-        w.section("Conditional probabilities at any z", *sliders, about=about),
+        w.section("The decoder at any z", *sliders, about=about),
         await slot(visit, probe, className="stack"),
         w.box("row", w.button(visit, ask_sample, "Draw new shots…", run.id)),
     ]
@@ -75,13 +76,15 @@ async def conditionals(
         fixing = w.box("row", *held, w.go("Release", "link", fix=""))
     found = await visit.api.conditionals(run.id, where)
     shown, ringed = ([*found, *beside], []) if site is None else (found, [site])
-    drawn = pictures.pictures(sweep, shown, fix_site if coding else None, ringed)
+    caption = "Conditional probabilities" + " and the shots' mean" * (len(shown) > len(found))
+    shade: Shade = "spin" if sweep.info.channels[0].kind == "angle" else "magnitude"
+    drawn = pictures.pictures(sweep, caption, shown, shade, fix_site if coding else None, ringed)
     return w.box("stack tight", drawn, fixing, w.note(CONDITIONALS))
 
 
 @viewing
 async def fix_site(visit: Visit, _: str, event: Fields) -> Outcome:
-    site = pictures.clicked_site(await visit.sweep(), event)
+    site = pictures.clicked_site(event)
     return Outcome(change(fix="" if visit.index("fix") == site else site))
 
 
@@ -116,29 +119,39 @@ async def check(visit: Visit) -> Node:
     if run is None:
         return await model.untrained(visit, "The check draws shots from a trained model.")
     about = w.note("A model that has learned the state gives shots with the data's observables.")
-    job = await scene.newest(visit, "check", run=run.id)
-    if job is None:
-        return [
-            w.box("empty", about, w.button(visit, start_check, "Check the model", run.id, "filled"))
-        ]
-    if job.state != "done":
-        return [about, status(visit, job)]
+    job, form = await scene.newest(visit, "check", run=run.id), Form(visit, start_check, run.id)
+    shadows = (await visit.sweep()).info.channels[0].kind == "pauli"
+    last = "\n".join((await visit.job(job.id)).order["observables"] or ()) if job else ""
+    typed = shadows and form.lines(
+        "observables", "Pauli sums, one a line", last, f"{PAULI_SUMS} Empty checks the first look."
+    )
+    again = (typed or not job) and form(
+        "Check the model", typed, look="default" if job else "filled"
+    )
+    if job is None or job.state != "done":
+        return [about, job and status(visit, job), again]
+    return [about, *await _side_by_side(visit, job), again]
+
+
+async def _side_by_side(visit: Visit, job: Job) -> list[Node]:
+    """One observable of the data and of generated shots, on one scale."""
     pairs = {a.key: (a, b) for a, b in zip(job.maps[::2], job.maps[1::2], strict=True)}
     chosen = visit.choice("observable", pairs)
     layers = [await visit.layer(job.id, info.key) for info in pairs[chosen]]
     both = np.concatenate([layer.values for layer in layers])
     colours = Colours("", *AUTOMATIC.limits(both, layers[0].scale == "signed"))
+    figures = [await scene.draw(visit, layer, colours, 230) for layer in layers]
     graphs = [
-        w.graph(
-            await scene.draw(visit, layer, colours, 250), layer.title, layer.key, selecting.on_map
-        )
-        for layer in layers
+        w.graph(figure, layer.title, layer.key, selecting.on_map)
+        for figure, layer in zip(figures, layers, strict=True)
     ]
     names = {key: pair[0].title for key, pair in pairs.items()}
-    return [about, w.select("Observable", "observable", names, chosen), w.box("gallery", *graphs)]
+    return [w.select("Observable", "observable", names, chosen), *graphs]
 
 
 @action
-async def start_check(visit: Visit, run: str, _: Fields) -> Outcome:
-    await visit.api.submit(orders.Check(dataset=visit.get("data"), run=run))
+async def start_check(visit: Visit, run: str, fields: Fields) -> Outcome:
+    lines = [line for line in fields.get("observables", "").splitlines() if line.strip()]
+    order = orders.Check(dataset=visit.get("data"), run=run, observables=lines or None)
+    await start(visit, order)
     return Outcome()

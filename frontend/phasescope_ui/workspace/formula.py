@@ -29,7 +29,7 @@ _EXPORTS = {"tex": "LaTeX", "py": "NumPy", "json": "JSON"}
 
 async def search(visit: Visit) -> Node:
     form = Form(visit, fit, "settings")
-    first = ["objective", "genetic", "terms", "order"]
+    first = ["objective", "terms", "genetic", "order"]
     fields = form.settings(FitSettings, first, without=["sites"])
     return [form("Search", fields), await slot(visit, site_picker, className="stack")]
 
@@ -54,13 +54,15 @@ async def site_picker(visit: Visit) -> Node:
         kind="form inline",
     )
     about = "Click sites to build terms from those alone, pooled with their symmetric copies."
-    return w.section("Sites", pictures.pictures(sweep, mean, pick_site, picked), typed, about=about)
+    shade = pictures.mean_shade(sweep)
+    drawn = pictures.pictures(sweep, "Mean of the selection", mean, shade, pick_site, picked)
+    return w.section("Sites", drawn, typed, about=about)
 
 
 @viewing
 async def pick_site(visit: Visit, _: str, event: Fields) -> Outcome:
     sweep = await visit.sweep()
-    picked = set(_picked(visit, sweep.lattice.sites)) ^ {pictures.clicked_site(sweep, event)}
+    picked = set(_picked(visit, sweep.lattice.sites)) ^ {pictures.clicked_site(event)}
     return Outcome(change(sites=".".join(map(str, sorted(picked)))))
 
 

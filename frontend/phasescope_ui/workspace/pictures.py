@@ -10,24 +10,38 @@ from phasescope_server.schemas import ChannelInfo, Picture, Result
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Action, Fields
 from phasescope_ui.figures.charts import plot_figure
-from phasescope_ui.figures.sites import Shade, places, shots_figure, site_figure
+from phasescope_ui.figures.sites import Image, Shade, shots_figure, site_figure
 from phasescope_ui.panels import Node
 from phasescope_ui.visit import Sweep, Visit
 
 
 def pictures(
-    sweep: Sweep, found: Sequence[Picture], on: Action | None = None, ringed: Sequence[int] = ()
+    sweep: Sweep,
+    caption: str,
+    found: Sequence[Picture],
+    shade: Shade = "magnitude",
+    on: Action | None = None,
+    ringed: Sequence[int] = (),
 ) -> Node:
-    graphs = []
+    """One figure, but for pictures whose values would dwarf the others' on a shared scale."""
+    groups: dict[str, list[Image]] = {}
     for picture in found:
         errors = None if picture.errors is None else np.array(picture.errors, float)
-        values = np.array(picture.values, float)
-        figure = site_figure(sweep.lattice, values, picture.title, errors, picture.scale, ringed)
-        graphs.append(w.graph(figure, picture.title, on=on))
-    return w.box("gallery", *graphs)
+        image = Image(picture.title, np.array(picture.values, float), errors)
+        alone = len(found) > 1 and (np.abs(image.values) > 1.5).any()
+        if np.isfinite(image.values).any():
+            groups.setdefault(picture.title if alone else caption, []).append(image)
+    figures = {name: site_figure(sweep.lattice, g, shade, ringed) for name, g in groups.items()}
+    return w.box("stack", *(w.graph(figure, name, on=on) for name, figure in figures.items()))
 
 
-async def shots(visit: Visit, sweep: Sweep, point: int) -> Node:
+def mean_shade(sweep: Sweep) -> Shade:
+    """Means that can be negative diverge around zero, at every point alike."""
+    signed = (c.kind == "angle" or min(c.coding, default=0) < 0 for c in sweep.info.channels)
+    return "spin" if any(signed) else "magnitude"
+
+
+async def shots(visit: Visit, sweep: Sweep, point: int, where: str = "") -> Node:
     if not visit.sees_shots:
         return w.note("Raw shots were not shared with this link.")
     found = await visit.api.shots(sweep.id, point, 6)
@@ -35,9 +49,10 @@ async def shots(visit: Visit, sweep: Sweep, point: int) -> Node:
     for i, channel in enumerate(sweep.info.channels):
         values, levels = _levels(channel, found[i * each : (i + 1) * each])
         shade: Shade = "angle" if channel.kind == "angle" else "magnitude"
-        figure = shots_figure(sweep.lattice, values, channel.name, levels, shade)
-        graphs.append(w.graph(figure, f"Single shots of {channel.name}"))
-    return w.box("gallery", *graphs)
+        figure = shots_figure(sweep.lattice, values, levels, shade)
+        of = f" of {channel.name}" * (len(sweep.info.channels) > 1)
+        graphs.append(w.graph(figure, f"Single shots{of}" + f" at {where}" * bool(where)))
+    return w.box("stack", *graphs)
 
 
 def _levels(channel: ChannelInfo, found: Sequence[Picture]) -> tuple[Array, list[str]]:
@@ -53,16 +68,17 @@ def _levels(channel: ChannelInfo, found: Sequence[Picture]) -> tuple[Array, list
     return np.where(np.isnan(values), np.nan, index), [f"{level:g}" for level in levels]
 
 
-def result(sweep: Sweep, found: Result) -> list[Node]:
-    """Shots in a plot take their colour from the parameter with the most values."""
+def result(sweep: Sweep, found: Result, caption: str = "") -> list[Node]:
+    """With a caption, the pictures share a figure. Plotted shots take the colour of their θ."""
     shades, label = None, ""
     if sweep.parameters:
         finest = int(np.argmax([len(np.unique(column)) for column in sweep.theta.T]))
         shades, label = sweep.theta[:, finest], sweep.parameters[finest].label
     plots = [w.graph(plot_figure(plot, shades, label), plot.title) for plot in found.plots]
-    return [pictures(sweep, found.pictures), w.box("gallery", *plots)]
+    groups = {caption: found.pictures} if caption else {p.title: [p] for p in found.pictures}
+    drawn = [pictures(sweep, name, some, some[0].scale) for name, some in groups.items() if some]
+    return [*drawn, *plots]
 
 
-def clicked_site(sweep: Sweep, event: Fields) -> int:
-    click = [event["points"][0][axis] for axis in "xy"]
-    return int(np.linalg.norm(places(sweep.lattice) - click, axis=1).argmin())
+def clicked_site(event: Fields) -> int:
+    return int(event["points"][0]["customdata"])

@@ -29,13 +29,14 @@ async def _heading(visit: Visit, point: int | None) -> Node:
 
 async def _averages(visit: Visit, points: list[int]) -> list[Node]:
     sweep, run = await visit.sweep(), await scene.trained(visit)
-    found = await visit.api.means(sweep.id, points)
-    if run:
+    found, shade = await visit.api.means(sweep.id, points), pictures.mean_shade(sweep)
+    if run and shade == "magnitude":
+        # Occupations compare with probabilities, so they share a figure.
         return [await decoder.conditionals(visit, run, Probe(points=points), found)]
-    return [
-        pictures.pictures(sweep, found),
-        w.note("A trained model adds its conditional probabilities here."),
-    ]
+    means = pictures.pictures(sweep, "Mean of the shots", found, shade)
+    if run:
+        return [await decoder.conditionals(visit, run, Probe(points=points)), means]
+    return [means, w.note("A trained model adds its conditional probabilities here.")]
 
 
 async def sites(visit: Visit) -> Node:

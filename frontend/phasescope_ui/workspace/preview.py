@@ -5,7 +5,6 @@ from dash import html
 from phasescope.data import sweep as geometry
 from phasescope_server.schemas import ChannelInfo
 from phasescope_ui import widgets as w
-from phasescope_ui.figures.plane import span
 from phasescope_ui.panels import Node
 from phasescope_ui.text import count
 from phasescope_ui.visit import Sweep, Visit
@@ -15,8 +14,8 @@ from phasescope_ui.workspace import pictures
 def facts(sweep: Sweep) -> Node:
     info = sweep.info
     axes = [
-        html.Div(f"{span(parameter, values[0], values[-1])} ({count(len(values), 'value')})")
-        for parameter, values in zip(sweep.parameters, geometry.axes(sweep.theta), strict=True)
+        html.Div(f"{geometry.span(parameter, *ticks[[0, -1]])} ({count(len(ticks), 'value')})")
+        for parameter, ticks in zip(sweep.parameters, geometry.axes(sweep.theta), strict=True)
     ]
     fewest, most = min(info.shots), max(info.shots)
     each = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
@@ -27,7 +26,7 @@ def facts(sweep: Sweep) -> Node:
         {
             "Parameters θ": axes or "none",
             "Points": f"{sweep.points:,}" + ("" if info.grid else ", scattered"),
-            "Shots kept": f"{sum(info.shots):,} ({each} per point)",
+            "Shots kept": f"{sum(info.shots):,}" + f" ({each} per point)" * (sweep.points > 1),
             "Shots dropped": [html.Div(f"{n:,}: {why}") for why, n in info.dropped.items()]
             or "none",
             "Lattice": f"{count(sweep.lattice.sites, 'site')}, {form}, {ends}",
@@ -43,16 +42,9 @@ def _channel(channel: ChannelInfo) -> str:
 
 
 async def images(visit: Visit, sweep: Sweep) -> list[Node]:
-    middle = sweep.points // 2
-    where = ", ".join(
-        span(p, v, v) for p, v in zip(sweep.parameters, sweep.theta[middle], strict=True)
-    )
+    middle, means = sweep.points // 2, await visit.api.means(sweep.id)
+    where = geometry.extent(sweep.parameters, sweep.theta[[middle]])
     return [
-        w.section(
-            "Mean over all points", pictures.pictures(sweep, await visit.api.means(sweep.id))
-        ),
-        w.section(
-            f"A few shots at {where}" if where else "A few shots",
-            await pictures.shots(visit, sweep, middle),
-        ),
+        pictures.pictures(sweep, "Mean over all points", means, pictures.mean_shade(sweep)),
+        await pictures.shots(visit, sweep, middle, where),
     ]

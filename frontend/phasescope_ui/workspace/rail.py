@@ -2,28 +2,45 @@
 
 from phasescope_server.schemas import Job
 from phasescope_ui import widgets as w
+from phasescope_ui.figures.plane import Plane
+from phasescope_ui.figures.thumbs import map_thumb
 from phasescope_ui.pages.records import KINDS, title
 from phasescope_ui.panels import Node, panel, slot
 from phasescope_ui.visit import Visit
 from phasescope_ui.workspace import model, scene
 from phasescope_ui.workspace.selecting import saved_list
+from phasescope_ui.workspace.tools import TOOLS
+
+_THUMB_CELLS = 16
+
+
+async def _item(visit: Visit, job: Job, key: str, label: str, **also: str) -> Node:
+    name = f"{job.id}:{key}"
+
+    async def draw() -> str:
+        sweep = await visit.sweep()
+        plane = Plane.of(sweep.parameters, sweep.theta)
+        return map_thumb(plane, await visit.layer(job.id, key), _THUMB_CELLS)
+
+    thumb = key in scene.map_keys(job) and await visit.kept(("thumb", name), draw)
+    return _link([w.picture(thumb, "") if thumb else w.box("thumb"), label], name, **also)
+
+
+def _link(label: Node, layer: str, **also: str) -> Node:
+    """`view.js` marks the one that the canvas shows, so that choosing redraws nothing here."""
+    link = w.go(label, "item", layer=layer, low="", high="", **also)
+    setattr(link, "data-map", layer)
+    return link
 
 
 @panel
 async def rail(visit: Visit) -> Node:
-    everything = visit.get("layer") == "all"
-    shown = None if everything else await scene.shown(visit)
-    current = shown.name if shown else ""
-
-    def item(label: str, job: Job, key: str, **also: str) -> Node:
-        name = f"{job.id}:{key}"
-        return w.go(label, "item", name == current, layer=name, low="", high="", **also)
-
-    def items(*jobs: Job | None) -> list[Node]:
-        return [item(info.title, job, info.key) for job in jobs if job for info in job.maps]
+    async def items(*jobs: Job | None, without: str = "") -> list[Node]:
+        maps = [(job, info) for job in jobs if job for info in job.maps if info.key != without]
+        return [await _item(visit, job, info.key, info.title) for job, info in maps]
 
     runs, run = await visit.jobs("train"), await scene.run(visit)
-    others = await visit.jobs(*scene.FORMULAS, "seeds", "pca", "gauge", "measure", "bubbles")
+    others = await visit.jobs(*scene.FORMULAS, "seeds", *TOOLS)
 
     def done(*kinds: str) -> list[Job]:
         return [job for job in others if job.kind in kinds and job.state == "done"]
@@ -33,20 +50,21 @@ async def rail(visit: Visit) -> Node:
     picker = run and len(names) > 1 and w.select("Run", "run", names, run.id, layer="", z="")
     more = run and w.button(visit, model.ask_training, "New run…", look="subtle")
     formulas = [
-        item(title(job), job, "f", formula=job.id, tab="formula", part="")
+        await _item(visit, job, "f", title(job), formula=job.id, tab="formula", part="")
         for job in done(*scene.FORMULAS)
     ]
     groups = {
-        "Model": [picker, *items(run, *seeds[:1]), more],
+        # The change map needs no model, and is listed under the first look.
+        "Model": [picker, *await items(run, *seeds[:1], without="change"), more],
         "Formulas": formulas,
-        "First look": items(await scene.newest(visit, "look")),
-        "From the simulator": items(await visit.job(visit.get("data"))),
-        KINDS["measure"]: items(*done("measure")),
-        **{KINDS[kind]: items(*done(kind)[:1]) for kind in ("pca", "gauge", "bubbles")},
+        KINDS["measure"]: await items(*done("measure")),
+        **{KINDS[kind]: await items(*done(kind)[:1]) for kind in ("pca", "gauge", "bubbles")},
+        "First look": await items(await scene.newest(visit, "look")),
+        "From the simulator": await items(await visit.job(visit.get("data"))),
     }
     sections = [w.section(name, *group) for name, group in groups.items() if any(group)]
     return [
-        w.go("All maps at once", "item", everything, layer="all"),
+        _link("All maps at once", "all"),
         *sections,
         await slot(visit, saved_list),
     ]

@@ -9,6 +9,7 @@ from phasescope_server.schemas import Job
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, action, change, viewing
 from phasescope_ui.figures.plane import Plane
+from phasescope_ui.figures.sites import is_chain, places
 from phasescope_ui.figures.thumbs import map_thumb, site_thumb
 from phasescope_ui.pages.records import status
 from phasescope_ui.panels import Node
@@ -41,16 +42,21 @@ async def _cards(visit: Visit, job: str) -> list[Fields]:
     return list((await visit.result(job)).facts["cards"])
 
 
+def _tile(name: str, source: str) -> Node:
+    return w.box("tile", w.picture(source, ""), html.Span(name))
+
+
 async def _card(visit: Visit, job: str, plane: Plane, card: Fields) -> Node:
     sweep = await visit.sweep()
     values = np.zeros(sweep.points)
     values[card["points"]] = card["regime"]
-    thumbs = {"Where": map_thumb(plane, Layer("", "", "", values, scale="category"))}
-    for name, image in (card["mean_image"] | card["conditionals"]).items():
-        thumbs[name] = site_thumb(sweep.lattice, np.array(image, float))
-    tiles = [
-        w.box("tile", w.picture(source, ""), html.Span(name)) for name, source in thumbs.items()
+    where = _tile("Where", map_thumb(plane, Layer("", "", "", values, scale="category")))
+    images = [
+        _tile(name, site_thumb(sweep.lattice, np.array(image, float)))
+        for name, image in (card["mean_image"] | card["conditionals"]).items()
     ]
+    strips = w.box("strips", *images)
+    tiles = [where, strips] if is_chain(places(sweep.lattice)) else [where, *images]
     pick = w.button(visit, select_regime, "Select", f"{job}:{card['regime']}", "subtle")
     found = card["formula"]
     return w.box(

@@ -24,6 +24,17 @@ from phasescope_ui.workspace.selection import IN, OUT, Selection
 LATENT_SPACE = "latent space"
 _PAINTS = {"in": "In", "out": "Out"}
 _MODES = {"new": "New", "add": "Add", "subtract": "Subtract"}
+_HINTS = {
+    "lasso": "Draw around points",
+    "select": "Drag a box over points",
+    "regime": "Click a point to select its whole regime",
+    "zoom": "Drag to zoom in, and double-click to zoom out",
+    "in": "Paint the region that you want a formula for",
+    "out": "Paint the region to compare it with; by default, all other points",
+    "new": "Replace what is painted",
+    "add": "Add to what is painted",
+    "subtract": "Take away from what is painted",
+}
 _UNDO_DEPTH = 30
 
 
@@ -34,9 +45,9 @@ class Threshold(BaseModel):
 
 @panel
 async def toolbar(visit: Visit) -> Node:
-    choices = ("tool", scene.TOOLS), ("paint", _PAINTS), ("mode", _MODES)
     switches = [
-        w.switch(name, name, options, visit.choice(name, options)) for name, options in choices
+        w.switch(name.capitalize(), name, options, visit.choice(name, options), hints=_HINTS)
+        for name, options in {"tool": scene.TOOLS, "paint": _PAINTS, "mode": _MODES}.items()
     ]
     return [
         *switches,

@@ -9,7 +9,7 @@ from phasescope_ui.actions import Fields, Outcome, action, change, viewing
 from phasescope_ui.forms import Form
 from phasescope_ui.pages import access, records
 from phasescope_ui.visit import Visit
-from phasescope_ui.workspace import scene
+from phasescope_ui.workspace import scene, tools
 
 _EXPIRY = {
     "never": "Never",
@@ -46,11 +46,7 @@ async def share(visit: Visit, _: str, fields: Fields) -> Outcome:
     for kind in ("cards", "seeds", "check") if run else ():
         jobs.append(await scene.newest(visit, kind, run=run.id if run else None))
     if visit.get("tab") == "tools":
-        jobs.append(
-            await scene.newest(
-                visit, visit.choice("part", dict.fromkeys(("pca", "gauge", "measure", "bubbles")))
-            )
-        )
+        jobs.append(await scene.newest(visit, visit.choice("part", tools.TOOLS)))
     saved = await visit.api.selections(visit.get("data")) if visit.get("saved") else []
     view = {name: value for name, value in visit.view.items() if value and name[0] != "_"}
     new = schemas.NewShare(

@@ -10,6 +10,7 @@ from phasescope_ui.actions import Fields, Outcome, action, address, change
 from phasescope_ui.forms import Form, parse
 from phasescope_ui.pages import records
 from phasescope_ui.panels import Node, Panel
+from phasescope_ui.text import PAULI_SUMS
 from phasescope_ui.visit import Visit
 from phasescope_ui.workspace import pictures, scene
 
@@ -32,7 +33,8 @@ class Tool:
         measured = sweep.info.channels[0].kind
         names = [name for name in self.fields if _ONLY_FOR.get(name, measured) == measured]
         form = Form(visit, analyse, kind)
-        fields = form.settings(self.order, names, without=self.order.model_fields)
+        last = (await visit.job(job.id)).order if job else None
+        fields = form.settings(self.order, names, last, without=self.order.model_fields)
         content = [w.note(self.about), form(self.verb, fields, look="default" if job else "filled")]
         if job is None or job.state != "done":
             return [*content, job and records.status(visit, job)]
@@ -43,10 +45,15 @@ class Tool:
             w.button(visit, remove_gauge, "Remove the gauge", job.id, "filled"),
             w.download(visit, "Gauge (CSV)", f"/jobs/{job.id}/gauge.csv"),
         )
-        return [*content, verdict, gauge, *pictures.result(sweep, found)]
+        return [
+            *content,
+            verdict,
+            gauge,
+            *pictures.result(sweep, found, "Components" * (kind == "pca")),
+        ]
 
 
-_TOOLS = {
+TOOLS = {
     "pca": Tool(
         "PCA",
         orders.Pca,
@@ -66,8 +73,8 @@ _TOOLS = {
         "Pauli",
         orders.Measure,
         "Measure",
-        "Map a sum of Pauli strings, such as -1.5*Z0 X1 Z2 + X3, or a pattern such as ZXZ "
-        "averaged over positions. Blank points have too few shots that match: not measurable.",
+        f"Map a sum of Pauli strings. {PAULI_SUMS} A point stays blank, as not measurable, "
+        "where too few shots match a string.",
         ("pauli",),
         ("observable", "method"),
     ),
@@ -85,15 +92,16 @@ _TOOLS = {
 
 def parts(info: schemas.Dataset) -> dict[str, tuple[str, Panel]]:
     kind = info.channels[0].kind
-    return {key: (tool.label, tool.draw) for key, tool in _TOOLS.items() if kind in tool.channels}
+    return {key: (tool.label, tool.draw) for key, tool in TOOLS.items() if kind in tool.channels}
 
 
 @action
 async def analyse(visit: Visit, kind: str, fields: Fields) -> Outcome:
     points = (await scene.selection(visit)).inside or [await scene.point(visit) or 0]
     given = {**fields, "dataset": visit.get("data"), "points": points}
-    job = await records.start(visit, parse(_TOOLS[kind].order, given))
-    return Outcome(change(layer=job.id, low="", high=""))
+    job = await records.start(visit, parse(TOOLS[kind].order, given))
+    # The mean of a projection vanishes where order changes sign from shot to shot.
+    return Outcome(change(layer=job.id + ":abs_pc1" * (kind == "pca"), low="", high=""))
 
 
 @action

@@ -25,6 +25,16 @@ def _shape(value: Any) -> Any:
     return str(value).lower().replace("×", "x").replace(" ", "")
 
 
+def _axes(value: Any) -> Any:
+    if isinstance(value, str | None):
+        return value
+    axes = value if isinstance(value, Mapping) else {"theta": value}
+    return ";".join(f"{name}={','.join(map(str, np.ravel(v)))}" for name, v in axes.items())
+
+
+Axes = Annotated[str, Field(max_length=10**6), BeforeValidator(_axes)]
+"""As `typed_axes` reads them, or a mapping from names to values, or one sequence of values."""
+
 Several = Annotated[tuple[Item, ...], BeforeValidator(_items)]
 """A sequence, or its items typed with commas between them."""
 

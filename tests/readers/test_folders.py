@@ -18,6 +18,8 @@ SWEEP = Sweep.random()
         (["data_Rb_over_a=1.2_Delta=-3e-1.txt"], {"Rb_over_a": 1.2, "Delta": -0.3}),
         (["2024-05-02/gamma0p5/h_m1.5.npy"], {"gamma": 0.5, "h": -1.5}),
         (["J2_0.5_h_1.0.csv"], {"J2": 0.5, "h": 1}),
+        (["J2_0_h_1.csv"], {"J2": 0, "h": 1}),
+        (["monday_h=1.csv", "friday_h=2.csv"], {"h": 1}),
         (["h-1.5.csv", "h0.5.csv"], {"h": -1.5}),
         (["shots_0.csv", "shots_0.5.csv"], {"theta": 0}),
     ],
@@ -80,6 +82,26 @@ def test_twin_files_of_bases(tmp_path):
     (tmp_path / "h=2_bases.txt").unlink()
     with pytest.raises(PhasescopeError, match="h=2_outcomes"):
         load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"bases": ["XZ", "YY"], "outcomes": ["01", "11"]},
+        {"basis": ["XZ", "YY"], "counts": [{"01": 1}, {"11": 1}]},
+        [{"bases": ["X", "Z"], "s": [1, -1]}, {"bases": ["Y", "Y"], "s": [-1, -1]}],
+    ],
+)
+def test_bases_in_json(tmp_path, document):
+    writers.dump(tmp_path / "a.json", document)
+    data = load(tmp_path)
+    assert (data.points, data.channel().bases.tolist()) == (1, [[0, 2], [1, 1]])
+    assert data.channel().numbers().tolist() == [[1, -1], [-1, -1]]
+
+
+def test_shots_in_a_file_that_is_named_like_settings(tmp_path):
+    writers.named_files(tmp_path, SWEEP, "delta={}_config.txt", fmt="%d", delimiter="")
+    SWEEP.check(load(tmp_path))
 
 
 def test_counts_for_each_basis(tmp_path):

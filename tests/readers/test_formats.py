@@ -89,6 +89,10 @@ def test_python_objects():
     data = load(sweep.shots, theta="delta=-1.5,0.25,2")
     sweep.check(data)
     assert not np.shares_memory(data.channel().values, sweep.shots)
+    sweep.check(load(sweep.strings, theta={"delta": sweep.delta}))
+    ragged = load([sweep.shots[0], sweep.shots[1, :9]], theta=[2, 1])
+    assert ragged.shots().tolist() == [9, 30]
+    assert describe(load(np.ma.masked_equal(sweep.rows, 0)))["site_means"] == [1] * 7
     assert describe(load({"011": 3, "001": 1}))["site_means"] == [0, 0.75, 1]
     with pytest.raises(PhasescopeError):
         load(object())

@@ -34,8 +34,10 @@ def text(tmp_path):
         SWEEP.frame.assign(delta=[f"{d} MHz" for d in SWEEP.column]).to_csv(index=False),
         SWEEP.frame[["delta"]].assign(state=[*map(str, SWEEP.rows.tolist())]).to_csv(index=False),
         "".join(f"# delta = {d}\n" + "".join(f"{r}\n" for r in x) for d, x in SWEEP.points()),
+        "".join(f"delta = {d}\n" + "".join(f"{r}\n" for r in x) for d, x in SWEEP.points()),
+        "delta,bits\nMHz,-\n" + "\n".join(map("{},{}".format, SWEEP.column, SWEEP.strings)),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_tables_as_people_save_them(text, content):
     SWEEP.check(text(content))
@@ -45,6 +47,10 @@ def test_units_and_a_lattice_from_the_header(text):
     data = text("Δ (MHz),r0c0,r0c1,r0c2,r1c0,r1c1,r1c2\n1.5,0,1,0,0,0,1\n2.5,1,1,,0,0,0")
     assert (data.parameters[0].label, data.lattice.shape) == ("Δ (MHz)", (2, 3))
     assert describe(data)["site_means"] == [0.5, 1, 0, 0, 0, 0.5]
+
+
+def test_one_rare_letter_is_still_utf_8(text):
+    assert text("Δ,bits\n" + "0.5,0010\n" * 50).names == ["Δ"]
 
 
 def test_two_families_are_two_channels(text):
@@ -119,8 +125,11 @@ def test_reversing_bit_strings_reverses_their_bases(text):
         ("t\tbits\n500\t001\n1,500\t010", "thousands or a decimal"),
         ("shot,site,value\n0,0,1\n0,1,0\n1,0,1\n1,1,1", "Pivot"),
         ("delta,s0,s1\n", "no rows"),
+        ("h,bits\nn/a,00110\n" + "1.5,01010\n" * 5, "h is missing in row 2"),
+        ("(1.5),00110\n" + "1.5,01010\n" * 5, "row 1, column 1"),
+        ("h,state\n0.5,17\n0.5,243\n1.5,9", "no columns of sites"),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_mistakes_name_the_file_the_row_and_the_cause(text, content, cause):
     with pytest.raises(PhasescopeError, match=f"^a.csv: .*{cause}"):

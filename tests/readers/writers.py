@@ -135,6 +135,14 @@ ORDERED = {
     "hdf5 groups": hdf5_groups,
     "matlab": lambda f, s: savemat(f / "a.mat", {"run": {"x": s.shots * 1.0, "delta": s.delta}}),
     "matlab 7.3": lambda f, s: hdf5(f / "a.mat", matlab=True, snapshots=s.shots, delta=s.delta),
+    "matlab structs": lambda f, s: savemat(
+        f / "a.mat", {"scan": np.array(list(s.points()), [("delta", "O"), ("shots", "O")])}
+    ),
+    "npy table": lambda f, s: np.save(f / "a.npy", np.c_[s.column, s.rows]),
+    "hdf5 strings": lambda f, s: hdf5(f / "a.h5", bitstrings=s.strings, delta=s.column),
+    "hdf5 table": lambda f, s: hdf5(f / "a.h5", table=s.frame.to_records(index=False)),
+    "gzip": lambda f, s: s.frame.to_csv(f / "a.csv.gz"),
+    "json frame": lambda f, s: s.frame.to_json(f / "a.json", orient="records"),
     "csv": lambda f, s: s.frame.to_csv(f / "a.csv"),
     "german": lambda f, s: s.frame.to_csv(f / "a.csv", sep=";", decimal=",", index=False),
     "utf-16": lambda f, s: s.frame.to_csv(f / "a.txt", sep="\t", encoding="utf-16", index=False),

@@ -1,6 +1,7 @@
 """Reading the files that labs have. Each reader yields records; one step makes the Dataset."""
 
 import os
+import re
 import tempfile
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -38,7 +39,7 @@ def read(
 
     log = Log(options or ReadOptions())
     paths = [source] if isinstance(source, str | os.PathLike) else source
-    if isinstance(paths, list | tuple) and all(isinstance(p, str | os.PathLike) for p in paths):
+    if isinstance(paths, list | tuple) and all(map(_is_path, paths)):
         given = [Path(path).expanduser() for path in paths]
         with tempfile.TemporaryDirectory() as scratch, reporting(progress) as report:
             root, found = files.gather(given, Path(scratch), log)
@@ -50,6 +51,11 @@ def read(
         objects = formats.read_object(source, log)
         records = [replace(record, source=record.source or name) for record in objects]
     return assemble(atoms.post_select(records, log), name, log)
+
+
+def _is_path(item: Any) -> bool:
+    bits = isinstance(item, str) and re.fullmatch("[01]+", item) and not os.access(item, os.F_OK)
+    return isinstance(item, str | os.PathLike) and not bits
 
 
 def load(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.data import Dataset
+from phasescope.data import MISSING, Channel, Dataset
 from phasescope.errors import PhasescopeError
 from phasescope.readers import geometry, limits, theta, values
 from phasescope.readers.records import Choice, Log, Record, Skipped, flag, naming
@@ -31,10 +31,11 @@ def assemble(records: Sequence[Record], name: str, log: Log) -> Reading:
     if not kept:
         causes = "".join(f" {count:,} were dropped: {why}." for why, count in dropped.items())
         raise PhasescopeError(f"{records[0].source}: There are no shots.{causes}")
-    first = kept[0]
     for record in kept:
         with naming(record.source):
-            _check(record, first)
+            _check(record, kept[0])
+    kept = geometry.folded(kept, log)
+    first = kept[0]
     limits.check(sum(record.rows for record in kept), limits.ROWS, f"rows in {name}")
     sweep = theta.sweep(kept, log)
     if len(sweep.theta) > limits.POINTS:
@@ -42,10 +43,14 @@ def assemble(records: Sequence[Record], name: str, log: Log) -> Reading:
     channels = values.channels(kept, log)
     lattice = geometry.lattice(kept, channels[0], log)
     counts, sizes = _counts(kept), sweep.sizes
-    if counts is not None and not counts.all():
-        rows = np.flatnonzero(counts)
+    blank = np.zeros(sizes.sum(), bool) if first.facts else _blank(channels)
+    if blank.any():
+        dropped["every site is missing"] += int(blank.sum() if counts is None else counts @ blank)
+    if (unused := blank if counts is None else blank | (counts == 0)).any():
+        rows = np.flatnonzero(~unused)
         sizes = np.diff(np.searchsorted(rows, np.r_[0, np.cumsum(sizes)]))
-        channels, counts = [channel.take(rows) for channel in channels], counts[rows]
+        channels = [channel.take(rows) for channel in channels]
+        counts = None if counts is None else counts[rows]
     with naming(first.source):
         data = Dataset.build(sweep.parameters, sweep.theta, sizes, channels, lattice, counts)
     if log.options.holdout is not None:
@@ -87,6 +92,16 @@ def _check(record: Record, first: Record) -> None:
                 f"The count in {record.place(row)} is {counts[row]:g}, but it must be a whole "
                 "number of shots. Probabilities carry no error bars: multiply them by the shots."
             )
+
+
+def _blank(channels: Sequence[Channel]) -> Array:
+    """(rows,) whether a row has no value at all, as where NaN pads a ragged grid."""
+    blank = np.ones(len(channels[0].values), bool)
+    for channel in channels:
+        for sites in (slice(1), slice(None)):
+            values = channel.values[:, sites][blank]
+            blank[blank] = (values == MISSING if channel.discrete else np.isnan(values)).all(axis=1)
+    return blank
 
 
 def _counts(records: Sequence[Record]) -> Array | None:

@@ -76,7 +76,7 @@ def _sites(task: Mapping[str, Any]) -> Array | None:
     """In µm. Programs for hardware have metres, and those for Bloqade's emulator µm."""
     program = task.get("task_ir") or {}
     if "lattice" in program:
-        return np.array(program["lattice"]["sites"], float) * _MICROMETRES
+        return np.asarray(np.array(program["lattice"]["sites"], float) * _MICROMETRES)
     found = dict(_leaves(task, stop=("sites", "atomCoordinates")))
     for path, sites in found.items():
         if path[-1] in ("sites", "atomCoordinates"):

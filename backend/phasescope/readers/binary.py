@@ -1,10 +1,10 @@
-"""Files of arrays: NumPy's `.npz` and `.npy`, HDF5 and MATLAB."""
+"""Files of arrays: NumPy's `.npz` and `.npy`, and MATLAB's before v7.3."""
 
 import math
 import struct
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,9 +14,12 @@ from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
 from phasescope.readers.files import natural
+from phasescope.readers.frames import from_columns
 from phasescope.readers.labels import pattern
 from phasescope.readers.layouts import from_arrays
-from phasescope.readers.records import Log, NotShots, Record, naming
+from phasescope.readers.records import Log, Record, naming
+from phasescope.readers.tables import from_table
+from phasescope.readers.vocabulary import POSITIONS_NAME, SHOTS_NAME
 
 PICKLE = (
     "It is pickled, and loading a pickle can run code. If you trust it, convert it:\n"
@@ -26,21 +29,42 @@ PICKLE = (
 )
 
 
-def records(arrays: dict[str, Array], log: Log, ordered: bool = True) -> list[Record]:
-    """One record, or one for each array if they are named like `delta=0.5` and `delta=1.0`."""
-    keys = sorted((key for key, array in arrays.items() if _is_matrix(key, array)), key=natural)
+def records(
+    arrays: dict[str, Array],
+    log: Log,
+    ordered: bool = True,
+    attached: Mapping[str, dict[str, Array]] | None = None,
+) -> list[Record]:
+    """One record, or one for each array if they are named like `delta=0.5` and `delta=1.0`.
+
+    `attached` has the attributes of each array.
+    """
+    attached = attached or {}
+    keys = sorted((key for key, array in arrays.items() if holds_shots(key, array)), key=natural)
+    if len(keys) == 1 and (fields := arrays[keys[0]].dtype.names):
+        return [from_table(from_columns({f: arrays[keys[0]][f] for f in fields}), log)]
     if len(keys) < 2 or len({pattern(key) for key in keys}) > 1 or log.options.channels:
-        return [from_arrays(arrays, log, ordered)]
-    found = []
+        attributes = {name: v for key in keys for name, v in attached.get(key, {}).items()}
+        return [from_arrays(attributes | arrays, log, ordered)]
+    found, others = [], {name: array for name, array in arrays.items() if name not in keys}
     for index, key in enumerate(keys):
-        own = {
-            name: array.ravel()[index] if array.size == len(keys) else array
-            for name, array in arrays.items()
-            if name not in keys
-        }
+        own = nth(others, index, len(keys)) | attached.get(key, {}) | {"snapshots": arrays[key]}
         with naming(key):
-            found.append(from_arrays({"snapshots": arrays[key], **own}, log, ordered).within(key))
+            found.append(from_arrays(own, log, ordered).within(key))
     return found
+
+
+def nth(arrays: Mapping[str, Array], index: int, count: int) -> dict[str, Array]:
+    """What one of `count` points gets: its own value of every array that has one for each."""
+    return {k: np.asarray(v.flat[index]) if v.size == count > 1 else v for k, v in arrays.items()}
+
+
+def holds_shots(name: str, array: Any) -> bool:
+    """Whether it could: it is a matrix, a table, or bit strings by its name."""
+    if array.dtype.kind not in "biuf":
+        return bool(array.ndim and (array.dtype.names or SHOTS_NAME.fullmatch(name)))
+    matrix = array.ndim > 1 and array.size > max(array.shape)
+    return bool(matrix and not POSITIONS_NAME.fullmatch(name))
 
 
 def read_array(file: IO[bytes], size: int) -> Array:
@@ -64,7 +88,7 @@ def npz(path: Path, log: Log) -> Iterator[Record]:
         for done, member in enumerate(members):
             log.advance(done / len(members))
             if (name := member.filename[:-4]) not in (log.options.ignore or ()):
-                with archive.open(member) as file:
+                with archive.open(member) as file, naming(f"array {name}"):
                     arrays[name] = read_array(file, member.file_size)
     yield from records(arrays, log)
 
@@ -74,71 +98,25 @@ def npy(path: Path) -> Array:
         return read_array(file, path.stat().st_size)
 
 
-def hdf5(path: Path, log: Log) -> Iterator[Record]:
-    """One record for each group that holds shots. Attributes are metadata."""
-    import h5py
-
-    with path.open("rb") as start:
-        matlab = start.read(6) == b"MATLAB"
-    with h5py.File(path, "r") as file:
-        groups: dict[str, dict[str, Any]] = {}
-
-        # Visiting follows neither soft links nor links to other files.
-        def collect(name: str, node: Any) -> None:
-            if isinstance(node, h5py.Dataset) and node.dtype.kind in "biufS" and name[0] != "#":
-                if node.external or node.is_virtual:
-                    log.skip(name, "Its values lie in another file.")
-                elif node.shape is not None and node.attrs.get("MATLAB_class") != b"char":
-                    group, _, key = name.rpartition("/")
-                    groups.setdefault(group, {})[key] = node
-
-        file.visititems(collect)
-        nodes = [node for group in groups.values() for node in group.values()]
-        limits.check(sum(node.nbytes for node in nodes), limits.UNPACKED_BYTES, "unpacked bytes")
-        for node in nodes:
-            if node.nbytes > 2**24 and not node.id.get_storage_size():
-                raise PhasescopeError(f"{node.name} was created, but never written.")
-        holders = [g for g, held in groups.items() if any(map(_is_matrix, held, held.values()))]
-        if not holders:
-            raise NotShots("No array in it has the shape (…, shots, sites).")
-        shared = {
-            k: node for g, held in groups.items() if g not in holders for k, node in held.items()
-        }
-        for done, name in enumerate(holders):
-            log.advance(done / len(holders))
-            members = {**(shared if len(holders) == 1 else {}), **groups[name]}
-            members |= {k: node for k, node in shared.items() if k.lower() == "positions"}
-            arrays = {key: np.asarray(node[()]) for key, node in members.items()}
-            arrays = {key: array.T if matlab else array for key, array in arrays.items()}
-            if not matlab:
-                for node in (file, file[name or "/"], *groups[name].values()):
-                    attributes = ((key, np.asarray(value)) for key, value in node.attrs.items())
-                    arrays |= {k: v for k, v in attributes if k not in members and _is_numeric(v)}
-            part = name if len(holders) > 1 else ""
-            with naming(part):
-                found = records(arrays, log, ordered=False)
-            yield from (record.within(part) for record in found)
-
-
-def _is_numeric(array: Array) -> bool:
-    return array.dtype.kind in "biuf"
-
-
-def _is_matrix(name: str, array: Any) -> bool:
-    return bool(array.ndim > 1 and array.size > max(array.shape) and name.lower() != "positions")
-
-
 def matlab(path: Path, log: Log) -> Iterator[Record]:
-    """Versions before 7.3, with the fields of structs taken as variables."""
+    """Versions before 7.3, with the fields of structs and the cells of arrays as variables."""
     from scipy.io import loadmat
 
     limits.check(_inflated_size(path), limits.UNPACKED_BYTES, "unpacked bytes")
     pending = [(k, v) for k, v in loadmat(path).items() if isinstance(v, np.ndarray)]
     arrays = {}
     for name, array in pending:
-        if array.dtype.names and array.size == 1:
-            pending += [(field, np.asarray(array[field].item())) for field in array.dtype.names]
-        elif _is_numeric(array):
+        if array.dtype.names:
+            pending += [(field, array[field]) for field in array.dtype.names]
+        elif array.dtype == object:
+            cells = [np.asarray(cell) for cell in array.ravel(order="F")]
+            if len(cells) == 1:
+                pending.append((name, cells[0]))
+            elif all(cell.size == 1 and cell.dtype.kind in "biuf" for cell in cells):
+                pending.append((name, np.array([cell.item() for cell in cells])))
+            else:
+                pending += [(f"{name}_{number}", cell) for number, cell in enumerate(cells, 1)]
+        elif array.dtype.kind in "biuf":
             arrays[name] = array
     yield from records(arrays, log, ordered=False)
 

@@ -13,7 +13,7 @@ from phasescope.errors import PhasescopeError
 from phasescope.readers.records import compact
 
 _WORDS = dict.fromkeys(["", "na", "n/a", "#n/a", "null", "none", "-", "?"], math.nan)
-_WORDS |= {"true": 1.0, "false": 0.0}
+_WORDS |= {"true": 1.0, "false": 0.0, "up": 1.0, "down": -1.0, "↑": 1.0, "↓": -1.0}
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,.'’ \u00a0\u202f])\d{3}(\1\d{3})*(?!\1)([.,]\d+)?")
 _BASES = re.compile(r"[\[(' ]*[XYZ]([ ,']*[XYZ])*[\])' ]*", re.I)
 _STRING = re.compile(

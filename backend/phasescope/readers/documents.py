@@ -2,42 +2,72 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from phasescope.data.channel import PAULIS
 from phasescope.errors import PhasescopeError
 from phasescope.readers import atoms, gates, limits
 from phasescope.readers.cells import is_string, sort
 from phasescope.readers.frames import from_columns
-from phasescope.readers.labels import numbers_in
-from phasescope.readers.layouts import SHOTS, from_arrays
-from phasescope.readers.records import BOOKKEEPING_NAME, COUNT_NAME, Log, NotShots, Record, naming
-from phasescope.readers.tables import from_table
+from phasescope.readers.labels import NUMBER, numbers_in
+from phasescope.readers.layouts import from_arrays
+from phasescope.readers.records import Log, NotShots, Record, naming
+from phasescope.readers.tables import Settings, from_table
 from phasescope.readers.text import open_text
+from phasescope.readers.vocabulary import BASES_NAME, SHOTS_NAME, SIZE_NAME, may_be_parameter
 
 _HOLDERS = ("metadata", "params", "parameters", "theta", "settings")
+_REPEATS = re.compile(r"memory|.*prob.*|quasi.*|.*dist(ribution)?s?|frequencies", re.I)
+"""Beside counts, these tell of the same shots again."""
 
 
-def read_json(path: Path, log: Log) -> list[Record]:
+def read_json(path: Path, log: Log) -> Sequence[Record | Settings]:
+    """An object with numbers but no shots may hold the settings of the files beside it."""
     limits.check(path.stat().st_size, limits.JSON_BYTES, "bytes of JSON")
     with open_text(path) as file:
         text = file.read()
     if re.match(r"\s*\{.*\}\s*\n\s*\{", text):  # One document in each row.
         text = "[" + re.sub(r"(?<=\S)(?=[ \t]*\n\s*\S)", ",", text) + "]"
+    if printed := re.fullmatch(r"\s*(?:Counter\()?(\{'.*\})\)?\s*", text, re.S):
+        text = printed[1].replace("'", '"')
     try:
         document = json.loads(text)
     except json.JSONDecodeError as error:
         raise PhasescopeError(
             f"It is cut short or not valid JSON: {error.msg}, in row {error.lineno}."
         ) from None
-    return from_document(document, log)
+    try:
+        return from_document(document, log)
+    except NotShots:
+        if not (log.files and (settings := _settings(document, log))):
+            raise
+        return [settings]
+
+
+def _settings(document: Any, log: Log) -> Settings | None:
+    """Numbers under the names of files, or for the files beside it."""
+    if not isinstance(document, dict):
+        return None
+    rows = {
+        k: _metadata(v)
+        for k, v in document.items()
+        if k.casefold() in log.files and isinstance(v, dict)
+    }
+    if rows:
+        names = dict.fromkeys(name for row in rows.values() for name in row)
+        theta = {name: np.array([row.get(name, np.nan) for row in rows.values()]) for name in names}
+        return Settings(theta, {}, list(rows))
+    numbers = _metadata(document) | _axes(document)
+    return Settings.stated(numbers) if numbers else None
 
 
 def from_document(document: Any, log: Log) -> list[Record]:
+    document = {"snapshots": document} if _is_matrix(document) else document
     if not (records := list(_search(document, log, ""))):
         raise NotShots("It holds no counts, no shots and no result that Phasescope knows.")
     return records
@@ -51,6 +81,8 @@ def _search(node: Any, log: Log, basis: str) -> Iterable[Record]:
     if all(isinstance(item, str) for item in node):
         strings = is_string(node[0]) and len(node[0]) > 1
         return [gates.counted(node, log, basis)] if strings else ()
+    if all(isinstance(item, list) and len(item) == 2 and isinstance(item[0], str) for item in node):
+        return _object(dict(node), log, basis) if len(dict(node)) == len(node) else ()
     if _is_rows(node):
         columns = {key: np.fromiter((row.get(key) for row in node), object) for key in node[0]}
         return [from_table(from_columns(columns), log)]
@@ -83,22 +115,54 @@ def _object(node: dict[str, Any], log: Log, basis: str) -> Iterator[Record]:
         yield gates.counted(node, log, basis)
         return
     fields = {str(key).casefold(): value for key, value in node.items()}
-    if any(_is_matrix(fields.get(key)) for key in SHOTS):
-        arrays = {k: _array(k, v) for k, v in node.items() if isinstance(v, list | int | float)}
-        yield from_arrays(arrays, log)
-        return
     stated = fields.get("basis", fields.get("bases"))
     basis = stated if isinstance(stated, str) and sort(stated) == "bases" else basis
-    beside = {k: v for k, v in node.items() if not isinstance(v, list | dict | bool)}
-    for holder in (fields[key] for key in _HOLDERS if isinstance(fields.get(key), dict)):
-        beside |= holder
-    metadata = {
-        name: value
-        for name, value in numbers_in(beside).items()
-        if not (BOOKKEEPING_NAME.fullmatch(name) or COUNT_NAME.fullmatch(name) or name in SHOTS)
-    }
-    for record in _children(node.items(), log, basis):
+    metadata = _metadata(node)
+    for name in filter(SIZE_NAME.fullmatch, metadata):
+        log = replace(log, sites=int(metadata[name]))
+    lists = {k: v for k, v in node.items() if isinstance(v, list) and v}
+    axes = _axes(node)
+    named = [
+        value for key, value in lists.items() if SHOTS_NAME.fullmatch(str(key)) or key == "data"
+    ]
+    if any(
+        _is_matrix(v) or (isinstance(v[0], str) and len(v) in map(len, axes.values()))
+        for v in named
+    ):
+        found = iter([from_arrays({k: _array(k, v) for k, v in lists.items()}, log)])
+    else:
+        repeats = {key for key in node if "counts" in fields and _REPEATS.fullmatch(str(key))}
+        inner = ((k, _with_axes(v, axes)) for k, v in node.items() if k not in {*repeats, *axes})
+        found = _children(inner, log, basis)
+    for record in found:
         yield replace(record, metadata={**metadata, **record.metadata})
+
+
+def _metadata(node: dict[str, Any]) -> dict[str, float]:
+    beside = {k: v for k, v in node.items() if not isinstance(v, list | dict | bool)}
+    for key, holder in node.items():
+        beside |= holder if str(key).casefold() in _HOLDERS and isinstance(holder, dict) else {}
+    return {name: value for name, value in numbers_in(beside).items() if may_be_parameter(name)}
+
+
+def _axes(node: dict[str, Any]) -> dict[str, list[Any]]:
+    """The lists of numbers, and of strings of bases."""
+    lists = ((key, value) for key, value in node.items() if isinstance(value, list) and value)
+    return {
+        key: items
+        for key, items in lists
+        if all(isinstance(x, str if BASES_NAME.fullmatch(str(key)) else int | float) for x in items)
+    }
+
+
+def _with_axes(child: Any, axes: dict[str, list[Any]]) -> Any:
+    """Each item of a list, together with its entry in every list of numbers that is as long."""
+    if not isinstance(child, list) or not all(isinstance(item, dict | list) for item in child):
+        return child
+    own = {name: values for name, values in axes.items() if len(values) == len(child)}
+    if not own or _is_rows(child):
+        return child
+    return [{"item": item} | {k: v[i] for k, v in own.items()} for i, item in enumerate(child)]
 
 
 def _children(items: Iterable[tuple[str, Any]], log: Log, basis: str) -> Iterator[Record]:
@@ -106,12 +170,16 @@ def _children(items: Iterable[tuple[str, Any]], log: Log, basis: str) -> Iterato
         if isinstance(child, dict | list):
             key = str(key)
             lettered = key.isupper() and sort(key) == "bases"
+            # Keys such as "delta=0.5" give θ, as the names of folders do.
+            part = key if re.search(r"\d", key) and not lettered else ""
+            child = (
+                {"snapshots": child}
+                if re.fullmatch(rf"(.*=)?{NUMBER}", key) and _is_matrix(child)
+                else child
+            )
             with naming(key[:100]):
                 found = list(_search(child, log, key if lettered else basis))
-            for record in found:
-                # Keys such as "delta=0.5" give θ, as the names of folders do.
-                part = key if re.search(r"\d", key) and not lettered else ""
-                yield record.within(part)
+            yield from (record.within(part) for record in found)
 
 
 def _is_rows(items: list[Any]) -> bool:
@@ -121,14 +189,27 @@ def _is_rows(items: list[Any]) -> bool:
     values = list(items[0].values())
     lists = [value for value in values if isinstance(value, list)]
     if any(isinstance(v, dict) for v in values) or any(
-        isinstance(x, dict | list | str) for v in lists for x in v
+        isinstance(x, dict | list) or (isinstance(x, str) and x not in PAULIS)
+        for v in lists
+        for x in v
     ):
         return False
-    return bool(lists) or any(isinstance(v, str) and is_string(v) and len(v) > 1 for v in values)
+    numbered = sum(
+        bool(re.fullmatch(r"\D+\d+", str(k))) and v in (0, 1, -1) for k, v in items[0].items()
+    )
+    return (
+        bool(lists)
+        or numbered > 2
+        or any(isinstance(v, str) and is_string(v) and len(v) > 1 for v in values)
+    )
 
 
 def _is_matrix(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and isinstance(value[0], list)
+    """Whether it is a list of lists that starts with a number."""
+    depth = 0
+    while isinstance(value, list) and value:
+        value, depth = value[0], depth + 1
+    return depth > 1 and isinstance(value, int | float | None)
 
 
 def _array(name: str, value: Any) -> Any:

@@ -1,13 +1,15 @@
 """Files, folders and zips, as one list of named files."""
 
 import fnmatch
+import gzip
 import itertools
 import os
 import re
 import shutil
 import zipfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from phasescope.errors import PhasescopeError
@@ -47,9 +49,9 @@ def gather(paths: Sequence[Path], scratch: Path, log: Log) -> tuple[Path, list[F
     room = limits.UNPACKED_BYTES
     for number, packed in enumerate(outer):
         files = [packed]
-        if packed.path.suffix.lower() == ".zip":
-            with naming(packed.name):
-                files = _unpack(packed, scratch / str(number), room)
+        if unpack := {".zip": _unzip, ".gz": _gunzip}.get(packed.path.suffix.lower()):
+            with naming(packed.name), blaming_the_file():
+                files = unpack(packed, scratch / str(number), room)
             room -= sum(file.path.stat().st_size for file in files)
         found |= {file.name: file for file in files}
         limits.check(len(found), limits.FILES, "files")
@@ -90,29 +92,31 @@ def _walk(path: Path) -> Iterator[Path]:
         yield from (file for file in paths if file.is_file())
 
 
-def _unpack(zipped: File, folder: Path, room: int) -> list[File]:
+def _unzip(zipped: File, folder: Path, room: int) -> list[File]:
     """Entries are written under numbers, so their names cannot lead outside `folder`."""
     files = []
-    folder.mkdir(exist_ok=True)
-    try:
-        with zipfile.ZipFile(zipped.path) as archive:
-            entries = [entry for entry in archive.infolist() if not entry.is_dir()]
-            limits.check(len(entries), limits.FILES, "files")
-            limits.check(sum(entry.file_size for entry in entries), room, "unpacked bytes")
-            for number, entry in enumerate(entries):
-                name = PurePosixPath(_entry_name(entry).replace("\\", "/"))
-                if name.is_absolute() or ".." in name.parts:
-                    raise PhasescopeError(f"Its entry {name} lies outside the archive's folder.")
-                if not any(map(_hidden, name.parts)):
-                    file = replace(zipped, name=f"{zipped.name}/{name}", path=folder / str(number))
-                    with archive.open(entry) as packed, file.path.open("wb") as plain:
-                        shutil.copyfileobj(packed, plain)
-                    files.append(file)
-    except PhasescopeError:
-        raise
-    except Exception as error:
-        raise damaged(error) from error
+    folder.mkdir()
+    with zipfile.ZipFile(zipped.path) as archive:
+        entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+        limits.check(len(entries), limits.FILES, "files")
+        limits.check(sum(entry.file_size for entry in entries), room, "unpacked bytes")
+        for number, entry in enumerate(entries):
+            name = PurePosixPath(_entry_name(entry).replace("\\", "/"))
+            if name.is_absolute() or ".." in name.parts:
+                raise PhasescopeError(f"Its entry {name} lies outside the archive's folder.")
+            if not any(map(_hidden, name.parts)):
+                files.append(File(f"{zipped.name}/{name}", folder / str(number)))
+                with archive.open(entry) as packed, files[-1].path.open("wb") as plain:
+                    shutil.copyfileobj(packed, plain)
     return files
+
+
+def _gunzip(zipped: File, target: Path, room: int) -> list[File]:
+    with gzip.open(zipped.path) as packed, target.open("wb") as plain:
+        while piece := packed.read(2**22):
+            limits.check(plain.tell() + len(piece), room, "unpacked bytes or more")
+            plain.write(piece)
+    return [File(zipped.name[:-3], target)]
 
 
 def _entry_name(entry: zipfile.ZipInfo) -> str:
@@ -121,11 +125,17 @@ def _entry_name(entry: zipfile.ZipInfo) -> str:
     return entry.filename if flagged else entry.filename.encode("cp437").decode(errors="replace")
 
 
-def damaged(error: Exception) -> PhasescopeError:
-    """Our error for whatever a library raised on a file."""
-    if isinstance(error, MemoryError):
-        return PhasescopeError("It does not fit in this machine's memory.")
-    detail = f"it has no {error}" if isinstance(error, KeyError) else str(error)
-    if isinstance(error, OSError) and error.strerror:
-        detail = error.strerror
-    return PhasescopeError(f"It is damaged, cut short or not what its name says ({detail[:200]}).")
+@contextmanager
+def blaming_the_file() -> Iterator[None]:
+    """Make our own error of whatever a library raises on a file."""
+    try:
+        yield
+    except PhasescopeError:
+        raise
+    except MemoryError:
+        raise PhasescopeError("It does not fit in this machine's memory.") from None
+    except Exception as error:
+        detail = f"it has no {error}" if isinstance(error, KeyError) else str(error)
+        detail = getattr(error, "strerror", None) or detail
+        cause = f"It is damaged, cut short or not what its name says ({detail[:200]})."
+        raise PhasescopeError(cause) from error

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -12,31 +12,29 @@ from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
 from phasescope.readers import binary, documents, frames, tables, text
 from phasescope.readers.cells import Table
-from phasescope.readers.files import File, damaged
+from phasescope.readers.files import File, blaming_the_file
+from phasescope.readers.labels import labels
 from phasescope.readers.layouts import basis_indices, exact, from_arrays
-from phasescope.readers.records import Log, NotShots, Record, naming
+from phasescope.readers.records import Log, NotShots, Record, is_bit_like, naming, runs
 from phasescope.readers.tables import Settings
+from phasescope.readers.vocabulary import BASES_NAME, SETTINGS_NAME, may_be_parameter
 
 Item = Record | Settings
 
 BINARY = (".npz", ".npy", ".h5", ".hdf5", ".hdf", ".mat", ".parquet", ".pq")
-BASES_NAME = re.compile(r"bas[ei]s|recipes?", re.I)
 
 _SHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
-_SIDE_NAME = re.compile(r"(.*[_ -])?(thetas?|params?|parameters?|settings|labels|values)", re.I)
 _OTHER = {".png", ".jpg", ".jpeg", ".pdf", ".svg", ".py", ".ipynb", ".md", ".html", ".zip", ".log"}
 
 
 def read_file(file: File, log: Log) -> list[Item]:
-    """Whatever a library raises on the file becomes our own error."""
     try:
-        items = list(_items(file, log))
+        with blaming_the_file():
+            items = list(_items(file, log))
     except PhasescopeError:
-        raise
-    except Exception as error:
-        # What `advance` raises is a cancellation, and no fault of the file.
+        # If `advance` raised it, it was a cancellation and no fault of the file.
         log.advance(1)
-        raise damaged(error) from error
+        raise
     if not items:
         raise NotShots("It holds no shots.")
     return [
@@ -55,7 +53,9 @@ def _items(file: File, log: Log) -> Iterable[Item]:
     if suffix in (".pkl", ".pickle", ".pt") or re.match(rb"\x80[\x02-\x05]", start):
         raise NotShots(binary.PICKLE)
     if b"\x89HDF" in (start[:4], start[512:516]) or suffix in (".h5", ".hdf5"):
-        return binary.hdf5(path, log)
+        from phasescope.readers.hdf5 import read_hdf5
+
+        return read_hdf5(path, log)
     if start.startswith(b"MATLAB") or suffix == ".mat":
         return binary.matlab(path, log)
     if start.startswith(b"\x93NUMPY") or suffix == ".npy":
@@ -66,18 +66,34 @@ def _items(file: File, log: Log) -> Iterable[Item]:
         return _sheets(file, log)
     if suffix == ".npz" or (start.startswith(b"PK") and b".npy" in start):
         return binary.npz(path, log)
-    if suffix in (".json", ".jsonl", ".ndjson") or re.match(rb"\s*\{", start):
+    if suffix in (".json", ".jsonl", ".ndjson") or re.match(rb"\s*(Counter\()?\{", start):
         return documents.read_json(path, log)
     if suffix in _OTHER:
         raise NotShots("It is in no format that Phasescope reads.")
+    if log.files and SETTINGS_NAME.fullmatch(name.stem) and (numbers := _assignments(path)):
+        return [Settings.stated(numbers)]
     return [_table(text.read_table(path, log.advance), name.stem, log)]
+
+
+def _assignments(path: Path) -> dict[str, float]:
+    """The numbers of a short file whose lines mostly read `h = 0.5` or `h: 0.5`."""
+    with text.open_text(path) as file:
+        lines = [line for line in file.read(2**14).splitlines() if line.strip()]
+    stated = [line for line in lines if re.match(r"\s*\w+ *[=:]", line)]
+    found = labels("\n".join(stated), loose=False) if 2 * len(stated) > len(lines) else []
+    return {label.name: label.value for label in found if may_be_parameter(label.name)}
 
 
 def _sheets(file: File, log: Log) -> Iterable[Item]:
     for part, table in frames.sheets(file.path, log):
-        with naming(part):
-            item = _table(table, part or PurePosixPath(file.name).stem, log)
-        yield replace(item, source=part)
+        try:
+            with naming(part):
+                item = _table(table, part or PurePosixPath(file.name).stem, log)
+            yield replace(item, source=part)
+        except NotShots as error:
+            if not part:
+                raise
+            log.skip(f"sheet {part}", str(error).removeprefix(f"{part}: "))
 
 
 def _table(table: Table, stem: str, log: Log) -> Item:
@@ -85,8 +101,7 @@ def _table(table: Table, stem: str, log: Log) -> Item:
         block = np.stack([table.numbers(column) for column in range(len(table.columns))], axis=1)
         if twin := _twin(block, stem, log):
             return twin
-    by_name = bool(log.files and _SIDE_NAME.fullmatch(stem))
-    return tables.side_table(table, log, by_name) or tables.from_table(table, log)
+    return tables.side_table(table, log, stem) or tables.from_table(table, log)
 
 
 def _twin(numbers: Array, stem: str, log: Log) -> Record | None:
@@ -100,45 +115,66 @@ def _twin(numbers: Array, stem: str, log: Log) -> Record | None:
 
 def _lone_array(file: File, log: Log) -> Item:
     stem, array = PurePosixPath(file.name).stem, binary.npy(file.path)
-    if array.ndim == 1 and array.dtype.kind in "iuf" and log.files:
+    if array.ndim < 2 and array.dtype.kind in "iuf" and log.files:
+        if re.search(r"\d", stem) and array.size > 1 and is_bit_like(array):
+            return from_arrays({"snapshots": array[None]}, log)
+        if labels(stem, loose=False) and not SETTINGS_NAME.fullmatch(stem):
+            raise NotShots("It holds one list of numbers.")
         return Settings({stem: exact(array)}, {})
     beside = {PurePosixPath(other.name).stem: binary.npy(other.path) for other in file.beside}
     if beside:
         return from_arrays({stem: array, **beside}, log, ordered=False)
-    name = "angles" if "angle" in stem else "snapshots"
-    return _twin(array, stem, log) or _from_array(array, name, log)
+    return _twin(array, stem, log) or _from_array(array, log)
 
 
-def _from_array(array: Array, name: str, log: Log) -> Record:
+def _from_array(array: Array, log: Log) -> Record:
     if array.dtype.names:
         columns = {field: array[field] for field in array.dtype.names}
         return tables.from_table(frames.from_columns(columns), log)
     if array.dtype.kind in "SU" and array.ndim == 1:
         return tables.from_table(frames.from_columns({"bits": array}), log)
+    if array.ndim == 2 and array.shape[1] > 3 and array.dtype.kind in "iuf" and _has_theta(array):
+        return tables.from_table(frames.from_columns(dict(enumerate(array.T))), log)
     stacked = array.ndim == 3 and len(array) == 2 and array.dtype.kind in "iuf" and array.size
     if stacked and log.options.theta is None and array[0].max() <= 1 < array[1].max() == 2:
         reason = "Two arrays of bits and of 0, 1 and 2 are how PennyLane returns a shadow."
-        if log.choose("channels", "bits", [name], reason) == "bits":
+        if log.choose("channels", "bits", ["snapshots"], reason) == "bits":
             return from_arrays({"bits": array[0], "recipes": array[1]}, log)
-    return from_arrays({name: array}, log)
+    return from_arrays({"snapshots": array}, log)
+
+
+def _has_theta(array: Array) -> bool:
+    """Whether a column at an end stays the same for blocks of shots, at values of its own."""
+    inner = array[:2000, 1:-1][:, -8:]
+    return any(
+        4 * runs(column) <= len(column)
+        and not np.isin(column[column == column], [-1, 0, 1, *np.unique(inner)]).all()
+        for column in (array[:, 0], array[:, -1])
+    )
 
 
 def read_object(source: Any, log: Log) -> list[Record]:
-    """A DataFrame, an array, named arrays, or anything that a JSON file could hold."""
+    """A DataFrame, an array, several arrays, or anything that a JSON file could hold."""
     try:
         if hasattr(source, "columns"):
             return [tables.from_table(frames.data_frame(source), log)]
-        if isinstance(source, Mapping) and any(
-            np.ndim(v) > 1 for v in source.values() if hasattr(v, "shape")
-        ):
-            # Copies, since a data set must not change when the caller's arrays do.
-            return binary.records({str(k): np.array(v) for k, v in source.items()}, log)
+        if isinstance(source, Mapping) and any(hasattr(v, "shape") for v in source.values()):
+            return binary.records({str(k): _copy(v) for k, v in source.items()}, log)
         if isinstance(source, Mapping):
             return documents.from_document(dict(source), log)
         if isinstance(source, list) and isinstance(source[0], Mapping):
             return documents.from_document(source, log)
-        return [_from_array(np.array(source), "snapshots", log)]
+        if isinstance(source, list) and len({*map(np.shape, source)}) > 1 < np.ndim(source[0]):
+            return binary.records({f"entry {n}": _copy(v) for n, v in enumerate(source, 1)}, log)
+        return [_from_array(_copy(source), log)]
     except PhasescopeError:
         raise
     except (ValueError, TypeError, KeyError, IndexError) as error:
         raise PhasescopeError(f"This {type(source).__name__} holds no shots ({error}).") from error
+
+
+def _copy(values: Any) -> Array:
+    """A data set must not change when the caller's array does. Masked sites are missing."""
+    if np.ma.is_masked(values):
+        return np.asarray(values.astype(float).filled(np.nan))
+    return np.array(values)

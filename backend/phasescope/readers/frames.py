@@ -99,7 +99,7 @@ def from_columns(given: Mapping[Any, Array]) -> Table:
                     raise PhasescopeError(f"In row {row}, {name} is not as long as in row 1.")
             block = np.array([np.array(list(cell)) for cell in cells])
             for index in np.ndindex(block.shape[1:]):
-                names.append("_".join(map(str, [name, *index])))
+                names.append(f"{name}{list(index)}")
                 columns.append(_typed(block[:, *index]))
         else:
             names.append(str(name).strip())

@@ -1,7 +1,9 @@
 """The lattice of a set of records: given by them, asked for, or proposed from correlations."""
 
 import math
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -44,6 +46,39 @@ def lattice(records: Sequence[Record], channel: Channel, log: Log) -> Lattice:
     if not first.facts and sites > 2:
         log.choose("periodic", "false", ["true"], "The files do not say that the lattice wraps.")
     return Lattice.regular(lengths(chosen), any(periods) if periodic is None else periodic)
+
+
+def folded(records: list[Record], log: Log) -> list[Record]:
+    """Join rows that are lines of one image: a file for each shot, or blank rows between shots."""
+    width = records[0].sites
+    if any(r.theta or r.facts or r.counts is not None or r.bases is not None for r in records):
+        return records
+    heights = {_image_height(record, len(records)) for record in records}
+    if width > 1 and len(heights) == 1 and (height := heights.pop()) > 1:
+        question = f"{records[0].source}: Is each block of {height} rows one shot, or each row?"
+        log.ask("lattice", [f"{height}x{width}", str(width)], question)
+    shape = lengths(log.options.lattice or "1")
+    if shape[1:] != (width,) or any(record.rows % shape[0] for record in records):
+        return records
+    return [
+        replace(
+            record,
+            channels={k: v.reshape(-1, math.prod(shape)) for k, v in record.channels.items()},
+            shape=shape,
+            lines=None if record.lines is None else record.lines[:: shape[0]],
+        )
+        for record in records
+    ]
+
+
+def _image_height(record: Record, files: int) -> int:
+    """The rows of what may be one shot's image, or 1."""
+    named = re.search(r"(shot|image|img|frame)[ _=-]?\d", record.source, re.I)
+    if files > 2 and record.rows <= 3 * record.sites and len(record.shape or ()) < 2 and named:
+        return record.rows
+    starts = np.flatnonzero(np.diff([0] if record.lines is None else record.lines) > 1) + 1
+    squares = len(starts) > 2 and np.all(np.diff(np.r_[0, starts, record.rows]) == record.sites)
+    return record.sites if squares else 1
 
 
 def _spelled(shape: Sequence[int]) -> str:

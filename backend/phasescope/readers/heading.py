@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from phasescope.errors import PhasescopeError
 from phasescope.readers.cells import sort
+from phasescope.readers.labels import UNIT
 from phasescope.readers.records import NotShots
 
 COMMENT = ("#", "%", "//")
@@ -25,7 +26,9 @@ class Heading:
 
 
 def is_comment(text: str) -> bool:
-    """A spreadsheet's error, such as #DIV/0!, is none."""
+    """A line such as `h = 0.5` is one, and a spreadsheet's error, such as #DIV/0!, is none."""
+    if re.match(r"[^\W\d]\w* ?= ?[-+−.\d]", text):
+        return True
     return text.startswith(COMMENT) and not re.match(r"#N/A|#[A-Z/0]+[!?]|###+[,;\t]", text)
 
 
@@ -61,6 +64,8 @@ def find_heading(rows: Sequence[Sequence[str]]) -> Heading:
     start = next((index for index, row in enumerate(rows) if is_values(row)), len(rows))
     if start == len(rows):
         raise NotShots("It has no rows of numbers or bit strings.")
+    while start and _is_flawed(rows[:start], body):
+        start -= 1
     header, names = _header(rows[:start], width, used)
     seen = [row for row in rows[start:] if len(row) >= width]
     textual = [
@@ -71,6 +76,17 @@ def find_heading(rows: Sequence[Sequence[str]]) -> Heading:
         or any(map(_needs_spelling, {row[column] for row in seen}))
     ]
     return Heading(start, header, names, textual)
+
+
+def _is_flawed(above: Sequence[Sequence[str]], body: Sequence[Sequence[str]]) -> bool:
+    """Whether the last row above the values is one of them, with a gap or a typing error."""
+    row, width = above[-1], len(body[0])
+    if len(row) != width or is_comment(row[0].lstrip()) or _is_numbering(row, []):
+        return False
+    values = [column for column, cell in enumerate(row) if sort(cell) == "value"]
+    headed = any(len(r) == width and {*map(sort, r)} == {"word"} for r in above[-2:-1])
+    shot = any(_needs_spelling(row[c]) and len(row[c]) == len(body[0][c]) > 4 for c in values)
+    return bool(values) and (headed or shot)
 
 
 def _needs_spelling(cell: str) -> bool:
@@ -96,9 +112,17 @@ def _is_numbering(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
 def _header(
     rows: Sequence[Sequence[str]], width: int, used: list[int]
 ) -> tuple[int | None, list[str]]:
-    """The last row that names each column, but perhaps the first, once. Comments come second."""
+    """The last row that names each column, but perhaps the first, once.
+
+    Comments come second, and a row of units last.
+    """
+
+    def rank(index: int) -> tuple[bool, bool, int]:
+        units = all(re.fullmatch(rf"[\s(\[]*({UNIT}|-|a\.?u\.?)?[)\]\s]*", c) for c in rows[index])
+        return units, is_comment(rows[index][0]), -index
+
     repeated = ""
-    for index in sorted(range(len(rows)), key=lambda i: (is_comment(rows[i][0]), -i)):
+    for index in sorted(range(len(rows)), key=rank):
         names = [cell.strip() for cell in rows[index]]
         if is_comment(names[0]) and (names[0] != "#" or len(names) > width):
             names[0] = names[0].lstrip("#%/ ")

@@ -9,17 +9,24 @@ from phasescope.readers.files import stem
 from phasescope.readers.records import Log
 
 NUMBER = r"[-+−]?(?:\d+(?:[.,p]\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
-_UNIT = r"[nuµμm]?s|[nuµμm]m|[kMG]?Hz|[nuµμm]K|K|m?G|m?V|m?W|m?eV|rad|deg"
-_VALUE = rf"(?P<value>(?:(?<=[_=])m)?{NUMBER})(?:[_ ]?(?P<unit>{_UNIT})(?![^\W_]|_?[=\d]))?"
-_STATED = re.compile(rf"(?P<key>[^\W\d_]\w{{0,40}}?) ?(?:= ?|: )(?P<dash>){_VALUE}(?![-:/]\d)")
-_KEY = r"[^\W\d_]{1,40}(?:_over_[^\W\d_]+|\d(?=_[-m]?\d+[.p]\d))?"
+UNIT = r"[nuµμm]?s|[nuµμm]m|[kMG]?Hz|[nuµμm]K|K|m?G|m?V|m?W|m?eV|rad|deg"
+_VALUE = rf"(?P<value>(?:(?<=[_=])m)?{NUMBER})(?:[_ ]?(?P<unit>{UNIT})(?![^\W_]|_?[=\d]))?"
+_LETTER = r"[^\W\d_]"
+# In `run3_h_z=1` the name starts after the last word with a digit; `J2_over_J1` is one name.
+_NAME = (
+    rf"(?:(?<![^\W_])(?:{_LETTER}{{1,20}}(?:\d_over)?_){{1,4}})?{_LETTER}[^\W_]{{0,20}}(?:_\d+)?"
+)
+_STATED = re.compile(rf"(?P<key>{_NAME}) ?(?:= ?|: )(?P<dash>){_VALUE}")
+_CLOCK = re.compile(r"\d{1,4}([-:/.])\d\d?\1\d{1,4}|\d\d?:\d\d")
+_KEY = r"[^\W\d_]{1,40}(?:_over_[^\W\d_]+|\d(?=_[-m]?\d+(?:[.p]\d|_[^\W\d_]+\d?_[-m]?\d)))?"
 _LOOSE = re.compile(rf"(?:(?P<key>{_KEY})(?:(?P<dash>-)|[_ ])?)?{_VALUE}")
 _DATE = re.compile(r"(?<![\d.])20\d\d-?\d\d-?\d\d(?:[T_ -]\d\d[:-]?\d\d[\d:-]*)?(?![\d.])")
 _FILLER = (
     r"samples?|shots?|snapshots?|data|results?|counts?|bits|bitstrings?|outcomes?|measurements?"
     r"|sweep|scan|file|sheet|run|part|batch|chunk|job|task|rep|seed|day|copy|train|test"
-    r"|entry|circuit|point"
+    r"|entry|circuit|point|angles|configs?|spins"
 )
+_EXPONENTS = {"n": -9, "u": -6, "µ": -6, "μ": -6, "m": -3, "k": 3, "M": 6, "G": 9}
 
 
 @dataclass(frozen=True)
@@ -35,8 +42,9 @@ class Label:
 
 def labels(text: str, loose: bool = True) -> list[Label]:
     """The labels in a title, or in a path without its extension."""
+    text = (_DATE if loose else _CLOCK).sub("/", text)
     found = [_label(match, "stated") for match in _STATED.finditer(text)]
-    rest = _DATE.sub("/", _STATED.sub("/", text)) if loose else ""
+    rest = _STATED.sub("/", text) if loose else ""
     for label in (_label(match, "loose") for match in _LOOSE.finditer(rest)):
         # Several bare numbers, as in 0.5_1.2.csv, are several parameters.
         earlier = sum(
@@ -55,7 +63,7 @@ def _label(match: re.Match[str], kind: Literal["stated", "loose"]) -> Label:
 
 def path_labels(sources: Sequence[str], log: Log | None = None) -> list[list[Label]]:
     """The labels of each path, where the paths together settle what one leaves open."""
-    found = [labels(stem(source)) for source in sources]
+    found = _shared_names([labels(stem(source)) for source in sources])
     alike: dict[str, list[Label]] = {}
     for label in (label for own in found for label in own):
         alike.setdefault(label.name, []).append(label)
@@ -74,9 +82,31 @@ def path_labels(sources: Sequence[str], log: Log | None = None) -> list[list[Lab
         name = label.name
         if name in vague and not counts:
             name = re.sub(rf"^({_FILLER})", "theta", name, flags=re.I)
-        return Label(name, value, label.unit, "counter" if counts else label.kind, label.dashed)
+        unit = label.unit and units[label.name]
+        value = float(f"{value * 10.0 ** (_exponent(label.unit) - _exponent(unit)):.15g}")
+        return Label(name, value, unit, "counter" if counts else label.kind, label.dashed)
 
+    units = {name: next((x.unit for x in same if x.unit), "") for name, same in alike.items()}
     return [[settled(label) for label in own] for own in found]
+
+
+def _exponent(unit: str) -> int:
+    return _EXPONENTS.get(unit[0], 0) if len(unit) > 1 else 0
+
+
+def _shared_names(found: list[list[Label]]) -> list[list[Label]]:
+    """`monday_h=1` and `friday_h=2` both state h."""
+
+    def tails(label: Label) -> list[str]:
+        words = label.name.split("_")
+        return ["_".join(words[start:]) for start in range(len(words))]
+
+    stated = [{t for x in own if x.kind == "stated" for t in tails(x)} for own in found]
+    shared = set.intersection(*stated) if stated else set()
+    return [
+        [replace(x, name=next((t for t in tails(x) if t in shared), x.name)) for x in own]
+        for own in found
+    ]
 
 
 def pattern(name: str) -> str:

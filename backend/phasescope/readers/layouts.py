@@ -12,22 +12,23 @@ from phasescope.arrays import Array
 from phasescope.choosing import grid_points, typed_axes
 from phasescope.data.channel import PAULIS
 from phasescope.errors import PhasescopeError
-from phasescope.readers import limits
-from phasescope.readers.records import (
+from phasescope.readers import limits, strings
+from phasescope.readers.records import Log, NotShots, Question, Record, runs
+from phasescope.readers.vocabulary import (
+    BASES_NAME,
     BOOKKEEPING_NAME,
     COUNT_NAME,
-    Log,
-    NotShots,
-    Question,
-    Record,
+    POSITIONS_NAME,
+    SETTINGS_NAME,
+    SHOTS_NAME,
+    may_be_parameter,
 )
 
 FORMAT = 1
 FACTS = "phasescope"
 """The JSON text in which our own files keep what arrays cannot say."""
 
-SHOTS = ("snapshots", "angles", "bits", "samples", "shots", "outcomes", "measurements")
-_BASES = ("recipes", "bases")
+_COORDINATES = ("x", "y", "rows", "columns")
 _FEW_SHOTS = 20
 
 
@@ -35,10 +36,14 @@ def from_arrays(arrays: Mapping[str, Array], log: Log, ordered: bool = True) -> 
     """`ordered` says whether the order of the arrays is their author's."""
     rest = {k: v for k, v in arrays.items() if k not in (log.options.ignore or ())}
     facts = _facts(rest)
-    positions = _take(rest, "positions")
-    recipes = next((key for key in rest if key.lower() in _BASES), "")
+    positions = _take(rest, next(filter(POSITIONS_NAME.fullmatch, rest), "positions"))
+    rest = rest if facts else _spelled_out(rest, log)
+    recipes = next(filter(BASES_NAME.fullmatch, rest), "")
     bases = rest.pop(recipes, None)
     shots = _shot_arrays(rest, facts, log)
+    if not facts and _is_reversed(next(iter(shots.values())).shape, rest, log):
+        shots = {key: array.T for key, array in shots.items()}
+        bases = None if bases is None else bases.T
     shape = next(iter(shots.values())).shape
     counts = _take(rest, log.options.counts or next(filter(COUNT_NAME.fullmatch, rest), "counts"))
     numeric = {k: exact(v) for k, v in rest.items() if _is_vector(v)}
@@ -56,7 +61,7 @@ def from_arrays(arrays: Mapping[str, Array], log: Log, ordered: bool = True) -> 
     limits.check(sites, limits.SITES, "sites")
     limits.check(rows, limits.ROWS, "rows")
     theta = {name: numeric.pop(name) for name in names}
-    if depth > 1 and theta:
+    if len(theta) == depth - 1 > 0:
         theta = dict(zip(theta, grid_points(theta).T, strict=True))
     scalars = {k: float(v[0]) for k, v in numeric.items() if v.size == 1}
     for key in rest:
@@ -68,6 +73,8 @@ def from_arrays(arrays: Mapping[str, Array], log: Log, ordered: bool = True) -> 
         raise PhasescopeError(f"{recipes} has shape {bases.shape}, but the outcomes have {shape}.")
     if positions is not None and positions.shape in ((sites,), (sites, 1)):
         positions = np.column_stack([positions, np.zeros(sites)])
+    if positions is not None and positions.shape == (sites, 3) and not np.ptp(positions[:, 2]):
+        positions = positions[:, :2]
     labelled = facts.get("parameters", {})
     return Record(
         {key: array.reshape(rows, sites) for key, array in shots.items()},
@@ -76,7 +83,7 @@ def from_arrays(arrays: Mapping[str, Array], log: Log, ordered: bool = True) -> 
         bases=None if bases is None else basis_indices(bases, recipes, log).reshape(rows, sites),
         shape=shape[depth:],
         positions=positions,
-        metadata={k: v for k, v in scalars.items() if not BOOKKEEPING_NAME.fullmatch(k)},
+        metadata={k: v for k, v in scalars.items() if may_be_parameter(k)},
         units={str(name): str(unit) for name, unit in labelled.values()},
         dropped={str(why): int(count) for why, count in facts.get("dropped", {}).items()},
         facts=facts,
@@ -130,6 +137,50 @@ def exact(array: Array) -> Array:
     return values.astype(str).astype(float)[index]
 
 
+def _spelled_out(arrays: dict[str, Array], log: Log) -> dict[str, Array]:
+    """With strings as arrays of sites, and a matrix of settings as one array for each column."""
+    plain: dict[str, Array] = {}
+    right = False
+    for key in sorted(arrays, key=lambda key: bool(BASES_NAME.fullmatch(key))):
+        array = arrays[key]
+        cells = array.ravel() if array.dtype.kind in "SUO" and array.size else None
+
+        def blame(row: int, cause: str, key: str = key) -> PhasescopeError:
+            return PhasescopeError(f"In {key}, entry {row + 1}: {cause}")
+
+        if array.ndim == 2 and SETTINGS_NAME.fullmatch(key) and 1 < array.shape[1] <= 6:
+            plain |= {f"theta{number}": column for number, column in enumerate(array.T, 1)}
+        elif cells is not None and SHOTS_NAME.fullmatch(key):
+            values, right = strings.outcomes(cells.astype("S"), log, blame)
+            plain[key] = values.reshape(*array.shape, -1)
+        elif cells is not None and BASES_NAME.fullmatch(key):
+            letters = np.array([*PAULIS])[
+                strings.bases(cells.astype("S"), blame)[:, :: -1 if right else 1]
+            ]
+            plain[key] = letters.reshape(array.shape + (-1,) * (letters.shape[1] > 1))
+        else:
+            plain[key] = array
+    # A narrow matrix with such a name holds the shots, if nothing else can.
+    return plain if any(array.ndim > 1 for array in plain.values()) else arrays
+
+
+def _is_reversed(shape: tuple[int, ...], arrays: Mapping[str, Array], log: Log) -> bool:
+    """Whether the sites come first and θ last, as is usual in MATLAB and Julia."""
+    vectors = {k: v.ravel() for k, v in arrays.items() if _is_vector(v) and v.size > 1}
+    if all(len(vector) != shape[0] for vector in vectors.values()):
+        for key, vector in vectors.items():
+            like_theta = (
+                key not in _COORDINATES if len(shape) > 2 else 1 < runs(vector) < len(vector) / 4
+            )
+            if len(vector) == shape[-1] and like_theta and key not in (log.options.axes or ()):
+                question = f"{key} fits the last dimension of {shape}. Do the sites come first?"
+                log.ask("transpose", ["true", "false"], question)
+        if len(shape) == 2 and shape[1] > max(shape[0], 8):
+            reason = f"Read as {shape[0]:,} shots of {shape[1]:,} sites."
+            log.choose("transpose", "false", ["true"], reason)
+    return bool(log.options.transpose)
+
+
 def _shot_arrays(arrays: dict[str, Array], facts: Mapping[str, Any], log: Log) -> dict[str, Array]:
     """Remove and return the channels: the array named for shots, or the largest, and its like."""
     keys = list(log.options.channels or facts.get("channels", ()))
@@ -137,7 +188,7 @@ def _shot_arrays(arrays: dict[str, Array], facts: Mapping[str, Any], log: Log) -
     if unknown := [key for key in keys if key not in arrays]:
         raise Question(f"There is no array {unknown[0]!r}.", "channels", tensors)
     if not keys:
-        named = [key for key in tensors if key.lower() in SHOTS]
+        named = [key for key in tensors if SHOTS_NAME.fullmatch(key)]
         if not tensors:
             found = ", ".join(f"{key} {array.shape}" for key, array in list(arrays.items())[:8])
             raise NotShots(f"No array has the shape (…, shots, sites). Found: {found or 'none'}.")
@@ -174,6 +225,9 @@ def _layout(
         return len(sizes) + 1, list(options.axes)
     if not listed and not grids:
         return _unlabelled(shape, vectors, log), []
+    if len(shape) == 3 and len(listed) > 1:
+        points = np.unique(np.column_stack([vectors[key] for key in listed]), axis=0)
+        return 1 + (len(points) == shape[0] and _is_grid(shape, log)), listed
     if len(shape) < 3 or (len(shape) == 3 and not (grids and _is_grid(shape, log))):
         return 1, listed
     if not grids:
@@ -215,8 +269,8 @@ def _unlabelled(shape: tuple[int, ...], vectors: dict[str, Array], log: Log) -> 
     typed = [len(axis) for axis in typed_axes(log.options.theta or "").values()]
     if len(shape) > 2 and typed and tuple(typed) == shape[: len(typed)]:
         return len(typed) + 1 if len(shape) > 3 or _is_grid(shape, log) else 1
-    of_sites = {1, *shape[-2:][len(shape) == 2 :], math.prod(shape[1:])}
-    if not typed and any(len(vector) not in of_sites for vector in vectors.values()):
+    lengths = {len(vector) for key, vector in vectors.items() if key not in _COORDINATES}
+    if not typed and not lengths <= {1, math.prod(shape[1:])}:
         raise _mismatch(shape, vectors)
     if len(shape) < 3:
         return 1

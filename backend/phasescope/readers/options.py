@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from phasescope.choosing import Several, Shape, Typed, described_by
+from phasescope.choosing import Axes, Several, Shape, Typed, described_by
 from phasescope.option_help import READ
 
 Name = Annotated[str, Field(max_length=200)]
@@ -30,7 +30,7 @@ class ReadOptions(Typed):
     parameters: Several[Name] | None = None
     counts: Name | None = None
     ignore: Several[Name] | None = None
-    theta: Annotated[str, Field(max_length=10**6)] | None = None
+    theta: Axes | None = None
     files: Name | None = None
     hyphens: Literal["minus", "separator"] | None = None
     names: Several[Name] | None = None

@@ -1,6 +1,5 @@
 """What every reader yields, and the log of what was chosen and skipped on the way."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -11,15 +10,6 @@ import numpy as np
 from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
 from phasescope.readers.options import ReadOptions
-
-COUNT_NAME = re.compile(
-    r"(shot.?)?counts?|(n|num|number.of).?(counts|shots)|weights?|occurrences|multiplicity", re.I
-)
-BOOKKEEPING_NAME = re.compile(
-    r"|#|unnamed.*|index|idx|(.*[ _])?id|seed|.*time.?stamp|date.*|__index_level_.*"
-    r"|(shot|sample|snapshot|rep|repetition|row)(.?(no\.?|nr|num|number|index|idx))?",
-    re.I,
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,6 +154,17 @@ def naming(source: str) -> Iterator[None]:
         raise Question(prefix + error.question, error.option, error.alternatives) from None
     except PhasescopeError as error:
         raise type(error)(f"{prefix}{error}") from error.__cause__
+
+
+def runs(values: Array) -> int:
+    """The number of stretches of one value."""
+    return int(np.count_nonzero(values[1:] != values[:-1])) + 1
+
+
+def is_bit_like(values: Array) -> bool:
+    """Whether the first rows hold nothing but 0, ±1 and NaN."""
+    seen = values[:20_000]
+    return bool(np.isin(seen[seen == seen], (-1, 0, 1)).all())
 
 
 def compact(numbers: Array) -> Array:

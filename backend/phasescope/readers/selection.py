@@ -10,11 +10,11 @@ from phasescope.errors import PhasescopeError
 from phasescope.progress import Progress, Update
 from phasescope.readers import pairing
 from phasescope.readers.files import File
-from phasescope.readers.formats import BASES_NAME, BINARY, Item, read_file
+from phasescope.readers.formats import BINARY, Item, read_file
 from phasescope.readers.labels import NUMBER, pattern
-from phasescope.readers.layouts import SHOTS
 from phasescope.readers.records import Log, NotShots, Record, naming
 from phasescope.readers.values import is_discrete
+from phasescope.readers.vocabulary import BASES_NAME, SHOTS_NAME
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +120,14 @@ def _bundled(files: Sequence[File]) -> list[File]:
             folders.setdefault(PurePosixPath(file.name).parent, []).append(file)
     bundles, taken = {}, set()
     for arrays in folders.values():
-        for main in [f for f in arrays if PurePosixPath(f.name).stem.lower() in SHOTS][:1]:
+        stems = [PurePosixPath(file.name).stem for file in arrays]
+        # With samples_2.npy beside it, samples.npy is one of a series.
+        alone = [
+            s
+            for s in stems
+            if SHOTS_NAME.fullmatch(s) and not any(re.match(rf"{s}\W?_?\(?\d", o) for o in stems)
+        ]
+        for main in (arrays[stems.index(stem)] for stem in alone[:1]):
             beside = tuple(file for file in arrays if file is not main)
             bundles[main.name] = replace(main, beside=beside)
             taken |= {file.name for file in beside}

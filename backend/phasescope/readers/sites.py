@@ -8,7 +8,8 @@ import numpy as np
 from phasescope.arrays import Array
 from phasescope.readers import limits
 from phasescope.readers.cells import Table, is_string
-from phasescope.readers.records import BOOKKEEPING_NAME, COUNT_NAME, Log
+from phasescope.readers.records import Log, NotShots, is_bit_like, runs
+from phasescope.readers.vocabulary import BOOKKEEPING_NAME, COUNT_NAME
 
 _STRING_NAME = re.compile(
     r"(.*[ _])?(bit.?strings?|bits|states?|outcomes?|config(uration)?s?|results?|measurements?)",
@@ -80,11 +81,11 @@ def families(table: Table, numbers: Mapping[int, Array]) -> dict[str, Family]:
         return numbers[family[min(family)]]
 
     main = max(
-        found.values(), key=lambda f: (len(f), _is_bit_like(first(f)), runs(first(f))), default={}
+        found.values(), key=lambda f: (len(f), is_bit_like(first(f)), runs(first(f))), default={}
     )
-    if not main or (2 * len(main) < len(numbers) and not _is_bit_like(first(main))):
+    if not main or (2 * len(main) < len(numbers) and not is_bit_like(first(main))):
         return {}
-    if len(main) == 1 and sum(map(_is_bit_like, numbers.values())) > 1:
+    if len(main) == 1 and sum(map(is_bit_like, numbers.values())) > 1:
         return {}
     # With few sites, h1 and h2 are numbered like q1 and q2, but change only between blocks.
     return {
@@ -95,17 +96,8 @@ def families(table: Table, numbers: Mapping[int, Array]) -> dict[str, Family]:
     }
 
 
-def runs(values: Array) -> int:
-    return int(np.count_nonzero(values[1:] != values[:-1])) + 1
-
-
-def _is_bit_like(values: Array) -> bool:
-    seen = values[:_SAMPLE]
-    return bool(np.isin(seen[seen == seen], (-1, 0, 1)).all())
-
-
 def _is_setting(values: Array) -> bool:
-    return 4 * runs(values) <= len(values) or (not _is_bit_like(values) and _repeats(values) >= 4)
+    return 4 * runs(values) <= len(values) or (not is_bit_like(values) and _repeats(values) >= 4)
 
 
 def _repeats(values: Array) -> float:
@@ -117,7 +109,7 @@ def run_of_sites(table: Table, numbers: Mapping[int, Array], log: Log) -> list[i
     """The columns that are left once those unlike the inner ones are peeled off both ends."""
     columns = list(numbers)
     middle = columns[len(columns) // 3 : len(columns) - len(columns) // 3][:50]
-    bits = [c for c in columns[:50] if _is_bit_like(numbers[c])]
+    bits = [c for c in columns[:50] if is_bit_like(numbers[c])]
     inner = [c for c in middle if c in bits] or (bits if len(columns) < 6 else []) or middle
     sample = np.concatenate([numbers[column][:2000] for column in inner], dtype=float)
     alphabet = np.unique(sample[sample == sample])
@@ -141,6 +133,8 @@ def run_of_sites(table: Table, numbers: Mapping[int, Array], log: Log) -> list[i
     for end in (0, -1):
         while columns[end] not in inner and not is_site(columns[end]):
             del columns[end]
+    if len(columns) < 3 and not (levels and np.abs(alphabet).max(initial=0) < 4):
+        raise NotShots("It has no columns of sites and none of bit strings.")
     if levels and len(columns) > 2 and log.options.parameters is None:
         for end, beside in ((0, 1), (-1, -2)):
             values = numbers[columns[end]]

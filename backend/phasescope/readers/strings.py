@@ -48,9 +48,11 @@ def bases(cells: Array, blame: Blame) -> Array:
     lookup[list(PAULIS.encode())] = range(len(PAULIS))
     index = lookup[_letters(cells)]
     if index.min() < 0:
-        row = int(np.argmax(index.min(axis=1) < 0))
+        sizes = np.strings.str_len(cells)
+        usual = int(np.median(sizes))
+        row = int(np.argmax((sizes != usual) | (index[:, :usual] < 0).any(axis=1)))
         text = cells[row].decode(errors="replace")[:40]
-        raise blame(row, f"{text!r} is not {index.shape[1]} of the letters X, Y and Z.")
+        raise blame(row, f"{text!r} is not {usual} of the letters X, Y and Z.")
     return index
 
 

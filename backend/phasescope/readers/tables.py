@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,9 +14,18 @@ from phasescope.readers import limits, sites, strings
 from phasescope.readers.cells import Table, sort
 from phasescope.readers.labels import NUMBER, labels, split_unit
 from phasescope.readers.layouts import basis_indices, exact
-from phasescope.readers.records import BOOKKEEPING_NAME, COUNT_NAME, Log, NotShots, Question, Record
+from phasescope.readers.records import Log, NotShots, Question, Record, runs
+from phasescope.readers.vocabulary import (
+    ANGLE_NAME,
+    BASES_NAME,
+    BOOKKEEPING_NAME,
+    COUNT_NAME,
+    SETTINGS_NAME,
+    SIZE_NAME,
+    TOTAL_NAME,
+    may_be_parameter,
+)
 
-_SIZE_NAME = re.compile(r"n|(n_?|num_?)?(sites|qubits|atoms)", re.I)
 _SAMPLE = 20_000
 
 
@@ -27,22 +37,41 @@ class Settings:
     units: dict[str, str]
     files: list[str] | None = None
     """The file of each row, if a column names them."""
+    beside: bool = False
+    """Whether only its name says that it holds settings, and for which files."""
     source: str = ""
 
+    @classmethod
+    def stated(cls, numbers: Mapping[str, Any]) -> Self:
+        """From numbers, and from lists of numbers."""
+        return cls({k: np.array(v, float, ndmin=1) for k, v in numbers.items()}, {}, beside=True)
 
-def side_table(table: Table, log: Log, by_name: bool) -> Settings | None:
-    """The table as settings, if a column names files or if its own name says that it is."""
+
+def side_table(table: Table, log: Log, stem: str) -> Settings | None:
+    """The table as settings, if a column names or numbers files, or if its name says that it is."""
+    numbered = {re.sub(r"[\W\d_]", "", name) for name in log.files if re.search(r"\d", name)}
+    numbering = not re.search(r"\d", stem) and (numbered - {""}) & {*map(str.casefold, table.names)}
+    by_name = bool(log.files and (SETTINGS_NAME.fullmatch(stem) or numbering))
     for column in range(min(len(table.columns), 50)):
         sample = table.sample(column)
         if sample and 2 * sum(cell.casefold() in log.files for cell in sample) >= len(sample):
             files = [cell.decode(errors="replace") for cell in table.columns[column]]
             break
     else:
-        if not by_name or len(table.columns) > 6:
+        if not by_name or len(table.columns) > 6 or _holds_bits(table):
             return None
         column, files = -1, None
+        if table.names == [""] and not re.search(r"theta|param|label|value", stem, re.I):
+            table = replace(table, names=[stem])
     numbers, units = _numeric(table, (c for c in range(len(table.columns)) if c != column), log)
     return Settings(*_named(table, numbers, units), files)
+
+
+def _holds_bits(table: Table) -> bool:
+    samples = [table.sample(column) for column in range(len(table.columns))]
+    if any(re.fullmatch(r"0[01]+|[01]{7,}", cell) for sample in samples for cell in sample):
+        return True
+    return len(table.lines) > 9 and sum(set(sample) <= {"0", "1", "-1"} for sample in samples) > 2
 
 
 def from_table(table: Table, log: Log) -> Record:
@@ -53,7 +82,10 @@ def from_table(table: Table, log: Log) -> Record:
     if options.counts not in (None, "none") and not counted:
         raise Question(f"There is no column {options.counts!r}.", "counts", table.names[:9])
     free = [c for c in range(len(table.columns)) if c not in {*ignored, *asked, *counted}]
-    lettered = [c for c in free if _mostly(table.sample(c), "bases")]
+    named = [
+        c for c in free if BASES_NAME.fullmatch(table.names[c]) and _mostly(table.sample(c), "word")
+    ]
+    lettered = [c for c in free if c in named or _mostly(table.sample(c), "bases")]
     free = [c for c in free if c not in lettered]
     parts = [strings.bases(table.columns[c], _blame(table, c)) for c in lettered]
     bases = np.concatenate(parts, axis=1) if parts else None
@@ -65,8 +97,8 @@ def from_table(table: Table, log: Log) -> Record:
         counted = [c for c in numbers if COUNT_NAME.fullmatch(split_unit(table.names[c])[0])][:1]
     numbers = {c: values for c, values in numbers.items() if c not in counted}
     if string is not None:
-        stated = [int(v) for name, v in metadata.items() if _SIZE_NAME.fullmatch(name)]
-        width = next(iter(stated), None) if bases is None else bases.shape[1]
+        stated = [int(v) for name, v in metadata.items() if SIZE_NAME.fullmatch(name)]
+        width = next(iter(stated), None) if bases is None or bases.shape[1] == 1 else bases.shape[1]
         values, right = strings.outcomes(table.columns[string], log, _blame(table, string), width)
         bases = bases[:, ::-1] if right and bases is not None and len(parts) == 1 else bases
         record = Record({"snapshots": values}, bases=bases, reversed=right)
@@ -76,6 +108,8 @@ def from_table(table: Table, log: Log) -> Record:
         return Record({}, bases=bases)
     else:
         raise NotShots("It has no columns of sites and none of bit strings.")
+    if record.bases is not None and record.bases.shape[1] == 1:
+        record = replace(record, bases=np.broadcast_to(record.bases, record.matrix.shape))
     if record.bases is not None and record.bases.shape != record.matrix.shape:
         raise PhasescopeError(f"It has {record.bases.shape[1]} bases for {record.sites} sites.")
     for column in [c for c in numbers if _is_counter(c, numbers)]:
@@ -173,7 +207,7 @@ def _remarked(table: Table) -> tuple[dict[str, float], dict[str, Array]]:
     found: dict[str, list[tuple[int, float]]] = {}
     for line, text in table.remarks:
         for label in labels(text[:1000], loose=False):
-            if not (BOOKKEEPING_NAME.fullmatch(label.name) or COUNT_NAME.fullmatch(label.name)):
+            if may_be_parameter(label.name):
                 found.setdefault(label.name, []).append((line, label.value))
     metadata, blocks = {}, {}
     for name, remarks in found.items():
@@ -224,11 +258,11 @@ def _site_columns(table: Table, numbers: dict[int, Array], bases: Array | None, 
     for word, columns in groups.items():
         limits.check(len(columns), limits.SITES, "sites")
         block = np.stack([numbers.pop(column) for column in columns]).T
-        if word in ("basis", "bases", "recipe", "recipes") and len(groups) > 1:
+        if BASES_NAME.fullmatch(word) and len(groups) > 1:
             bases = basis_indices(block, "recipes" if word[0] == "r" else word, log)
         else:
             channels[word or "snapshots"] = block
-    if len(channels) == 1 and not {"phi", "angle", "angles"} & channels.keys():
+    if len(channels) == 1 and not any(map(ANGLE_NAME.fullmatch, channels)):
         channels = {"snapshots": channels.popitem()[1]}
     return Record(channels, bases=bases, shape=shape)
 
@@ -248,9 +282,10 @@ def _count_column(
     table: Table, numbers: dict[int, Array], record: Record, strings: bool, log: Log
 ) -> list[int]:
     """A column not named for it is the count if no shot repeats and its values are no blocks."""
-    for column in dict.fromkeys([*list(numbers)[-1:], *list(numbers)[:1]]):
+    totals = [column for column in numbers if TOTAL_NAME.fullmatch(table.names[column])]
+    for column in dict.fromkeys([*totals, *list(numbers)[-1:], *list(numbers)[:1]]):
         name, values = table.names[column], numbers[column].astype(float)
-        suggestive = re.fullmatch(r"|n|p|shots|freq.*|prob.*", name, re.I)
+        suggestive = re.fullmatch(rf"|n|p|freq.*|prob.*|{TOTAL_NAME.pattern}", name, re.I)
         if not (strings or suggestive) or not np.all(values >= 0):
             continue
         if np.any(values % 1):
@@ -264,6 +299,7 @@ def _count_column(
         keys = np.nan_to_num(np.hstack(rest, dtype=np.float32), nan=-9)
         _, times = np.unique(values, return_counts=True)
         blocks = times.min() >= 5 and np.mean(values == 1) < 0.8
+        blocks &= column not in totals or 4 * runs(values) <= len(values)
         if not blocks and len({key.tobytes() for key in keys}) == len(keys):
             reason = "No shot is repeated, and this column is unlike a parameter."
             log.choose("counts", name or str(column + 1), ["none"], reason)

@@ -32,7 +32,9 @@ def open_text(source: Path | bytes) -> TextIO:
     # The start must not end within a character.
     start = file.read(2**16).rstrip(bytes(range(128, 256)))
     likely = ["utf_8", "utf_16", "cp1252"]
-    match = charset_normalizer.from_bytes(start, cp_isolation=likely, threshold=100).best()
+    found = charset_normalizer.from_bytes(start, cp_isolation=likely, threshold=100)
+    # One − or Δ among numbers scores no better as UTF-8, so the order decides.
+    match = min(found, key=lambda match: likely.index(match.encoding), default=None)
     if match is None or "\0" in str(match):
         file.close()
         raise NotShots("It is neither text nor in a format that Phasescope reads.")
@@ -64,7 +66,9 @@ def parse(
     pieces, numbers, total = [], [], 0
     while piece := _take(lines, _PIECE_LETTERS, fewest=64):
         tick()
-        odd = {n: text for n, text in piece if text[0] in "#%/" and is_comment(text)}
+        odd = {
+            n: text for n, text in piece if (text[0] in "#%/" or "=" in text) and is_comment(text)
+        }
         remarks += odd.items()
         # Files that were joined end to end repeat their header.
         if piece := [line for line in piece if line[0] not in odd and line[1] != header]:

@@ -1,7 +1,7 @@
 """Where θ comes from: the records' own columns, a typed list, metadata, names or the pulse."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,9 +12,9 @@ from phasescope.data import Parameter
 from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
 from phasescope.readers.labels import path_labels
+from phasescope.readers.own_theta import Columns, check_complete, own_columns, sifted
 from phasescope.readers.records import Log, Question, Record
-
-Columns = dict[str, Array]
+from phasescope.readers.vocabulary import AUXILIARY_NAME
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +32,12 @@ def sweep(records: Sequence[Record], log: Log) -> Sweep:
         records = in_equal_blocks(records, _typed(log.options.theta))
     records = [_in_runs(record) for record in records]
     units = {name: unit for record in records for name, unit in record.units.items()}
-    columns = _own_columns(records)
-    constants: dict[str, float] = {}
-    if log.options.theta is None:
-        columns, constants = _with_labels(records, columns, units, log)
+    tiers = _tiers(records, units, log) if log.options.theta is None else []
+    labelled = any(_varying(tier.columns) for tier in tiers if tier.trust > 0)
+    columns, constants = sifted(records, own_columns(records), labelled, log)
+    check_complete(records, columns)
+    if tiers:
+        columns, constants = _with_labels(records, columns, constants, tiers, log)
     limits.check(len(columns), limits.PARAMETERS, f"parameters in {records[0].source}")
     sizes = np.concatenate([record.blocks for record in records])
     theta = np.column_stack([np.zeros((len(sizes), 0)), *columns.values()])
@@ -93,72 +95,81 @@ def _with_theta(record: Record, theta: Mapping[str, Array]) -> Record:
     return replace(record, theta=spread, sizes=record.sizes if len(record.blocks) > 1 else None)
 
 
-def _own_columns(records: Sequence[Record]) -> Columns:
-    names = {name.casefold(): name for record in records[::-1] for name in record.theta}
-    order = list(dict.fromkeys(name.casefold() for record in records for name in record.theta))
-    exact = len(order) < len({name for record in records[:1] for name in record.theta})
-    columns: dict[str, list[Array]] = {
-        name: [] for name in (records[0].theta if exact else map(names.__getitem__, order))
-    }
-    for record in records:
-        spelled = {name.casefold(): values for name, values in record.theta.items()}
-        for name, parts in columns.items():
-            values = record.theta.get(name, spelled.get(name.casefold()))
-            if values is None:
-                raise PhasescopeError(f"{record.source}: It has no {name}, as other files do.")
-            if not np.isfinite(values).all():
-                row = int(record.blocks[: np.argmin(np.isfinite(values))].sum())
-                raise PhasescopeError(f"{record.source}: {name} is missing in {record.place(row)}.")
-            parts.append(values)
-    return {name: np.concatenate(parts, dtype=float) for name, parts in columns.items()}
+@dataclass(frozen=True, eq=False)
+class _Tier:
+    """One source of labels."""
+
+    origin: str
+    trust: int
+    """3: stated outright; 2: read into names; 1: from the pulse; 0: results and counters."""
+    columns: Columns
+    """NaN where a record lacks the label."""
 
 
-def _tiers(
-    records: Sequence[Record], units: dict[str, str], log: Log
-) -> Iterator[tuple[str, Columns]]:
-    """Each source of labels, the most trusted first, with NaN where a record lacks one."""
+def _tiers(records: Sequence[Record], units: dict[str, str], log: Log) -> list[_Tier]:
+    """The most trusted first."""
     named = path_labels([record.source for record in records], log)
     units |= {label.name: label.unit for found in named for label in found if label.unit}
+    blocks = [len(record.blocks) for record in records]
 
-    def from_names(kind: str) -> list[Mapping[str, float]]:
-        return [{x.name: x.value for x in found if x.kind == kind} for found in named]
-
-    tiers: dict[str, Sequence[Mapping[str, float]]] = {
-        "the metadata": [record.metadata for record in records],
-        "the files' names": from_names("stated"),
-        "words and numbers in the files' names": from_names("loose"),
-        "the pulse program": [record.pulse for record in records],
-        "the files' numbers": from_names("counter"),
-    }
-    for origin, found in tiers.items():
+    def columns(found: Sequence[Mapping[str, float]]) -> Columns:
         names = dict.fromkeys(name for row in found for name in row)
-        yield origin, {name: np.array([row.get(name, np.nan) for row in found]) for name in names}
+        return {n: np.repeat([row.get(n, np.nan) for row in found], blocks) for n in names}
+
+    def from_names(kind: str) -> Columns:
+        return columns([{x.name: x.value for x in found if x.kind == kind} for found in named])
+
+    metadata = columns([record.metadata for record in records])
+    results = {k: metadata.pop(k) for k in list(metadata) if AUXILIARY_NAME.fullmatch(k)}
+    # A file's name rounds what its metadata gives in full.
+    stated = {
+        name: metadata[name] if np.isfinite(metadata.get(name, np.nan)).all() else values
+        for name, values in from_names("stated").items()
+    }
+    # Files that are each in one basis are numbered for their bases.
+    fixed = (r.bases for r in records if r.bases is not None)
+    per_basis = len({rows[0].tobytes() for rows in fixed if np.all(rows[:50] == rows[0])}) > 1
+    return [
+        _Tier("the files' names", 3, stated),
+        _Tier("the metadata", 3, metadata),
+        _Tier("words and numbers in the files' names", 2, from_names("loose")),
+        _Tier("the pulse program", 1, columns([record.pulse for record in records])),
+        _Tier("the files' numbers", 0, {} if per_basis else from_names("counter")),
+        _Tier("the metadata", 0, results),
+    ]
+
+
+def _varying(columns: Columns) -> Columns:
+    return {k: v for k, v in columns.items() if len(np.unique(v[v == v].round(12))) > 1}
 
 
 def _with_labels(
-    records: Sequence[Record], own: Columns, units: dict[str, str], log: Log
+    records: Sequence[Record],
+    own: Columns,
+    fixed: Mapping[str, float],
+    tiers: list[_Tier],
+    log: Log,
 ) -> tuple[Columns, dict[str, float]]:
     """Add the labels that tell apart records which would otherwise share a point."""
     blocks = [len(record.blocks) for record in records]
-    columns, offered, origins = dict(own), dict(own), []
-    constants: dict[str, float] = {}
-    for rank, (origin, tier) in enumerate(_tiers(records, units, log)):
-        taken = {name.casefold() for name in offered}
-        tier = {k: np.repeat(v, blocks) for k, v in tier.items() if k.casefold() not in taken}
-        varying = {k: v for k, v in tier.items() if len(np.unique(v[v == v].round(12))) > 1}
-        if rank < 2:
-            same = (k for k, v in tier.items() if k not in varying and np.isfinite(v).all())
-            constants |= {name: float(tier[name][0]) for name in same}
-        if rank >= 2:
+    columns, offered, origins, constants = dict(own), dict(own), [], dict(fixed)
+    for tier in tiers:
+        taken = {name.casefold() for name in [*offered, *fixed]}
+        new = {k: v for k, v in tier.columns.items() if k.casefold() not in taken}
+        varying = _varying(new)
+        if tier.trust == 3:
+            same = (k for k, v in new.items() if k not in varying and np.isfinite(v).all())
+            constants |= {name: float(new[name][0]) for name in same}
+        else:
             varying = {k: v for k, v in varying.items() if np.isfinite(v).mean() >= 0.5}
-        offered |= tier if rank < 2 or (rank == 2 and not own) else varying
-        if rank == 3:
+        offered |= new if tier.trust == 3 or (tier.trust == 2 and not own) else varying
+        if tier.trust == 1:
             varying = dict(list({v.tobytes(): (k, v) for k, v in varying.items()}.values()))
-        if not varying or (rank == 4 and _points(columns) > 1):
+        if not varying or (tier.trust == 0 and _points(columns) > 1):
             continue
         if _points(columns | varying) > _points(columns):
             columns |= varying
-            origins.append(origin)
+            origins.append(tier.origin)
     if not columns and len(records) > 1 and len({r.source for r in records}) == len(records):
         offered["file"] = np.repeat(np.arange(len(records)) + 1.0, blocks)
     wanted = log.options.parameters
@@ -170,7 +181,7 @@ def _with_labels(
         columns = {name: offered[name] for name in wanted if name in offered}
         columns |= own if any(name.isdigit() for name in wanted) else {}
     elif not columns and len(constants) <= 3:
-        columns = {name: offered[name] for name in constants}
+        columns = {name: offered[name] for name in constants if name in offered}
     if origins or (offered.keys() - own.keys() and (wanted or len(records) > 1)):
         reason = f"From {' and '.join(origins)}." if origins else "Nothing else tells files apart."
         log.choose("parameters", ",".join(columns) or "none", [*offered, "none"][:20], reason)

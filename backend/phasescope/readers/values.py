@@ -1,5 +1,6 @@
 """From the numbers in records to channels: their kind, their coding and their missing sites."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -9,6 +10,7 @@ from phasescope.data import MISSING, Channel
 from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
 from phasescope.readers.records import Log, Question, Record
+from phasescope.readers.vocabulary import ANGLE_NAME
 
 _CELLS = 2**20
 _NAMES = {"snapshots": "n", "bits": "pauli", "angles": "phi"}
@@ -44,7 +46,7 @@ def _channel(records: Sequence[Record], index: int, kind: str | None, log: Log) 
     name = str(known.get("name", _NAMES.get(key.lower(), key)))
     bases = [r.bases for r in records if r.bases is not None]
     pauli = bool(bases) and known.get("kind", "pauli" if index == 0 else "") == "pauli"
-    kind = "levels" if pauli else kind or known.get("kind") or _named_kind(key)
+    kind = "levels" if pauli else kind or known.get("kind") or _named_kind(key, first.source)
     found = _alphabet(arrays, log.options.missing) if kind in (None, "levels") else None
     if found == {}:
         raise PhasescopeError(f"{first.source}: Every site is missing in every shot.")
@@ -74,8 +76,9 @@ def _channel(records: Sequence[Record], index: int, kind: str | None, log: Log) 
     return Channel(name, "levels", levels, tidy)
 
 
-def _named_kind(key: str) -> str | None:
-    return "angle" if key.lower() in ("angles", "angle", "phi") else None
+def _named_kind(key: str, source: str) -> str | None:
+    in_file = key == "snapshots" and re.search(r"(?<![a-z])angles(?![a-z=])", source, re.I)
+    return "angle" if in_file or ANGLE_NAME.fullmatch(key) else None
 
 
 def _chunks(arrays: Sequence[Array]) -> Iterator[tuple[slice, Array]]:

@@ -14,8 +14,9 @@ import numpy as np
 from phasescope.arrays import Array
 from phasescope.data import MISSING, Channel, Dataset, Lattice, sweep
 from phasescope.readers.layouts import FACTS, FORMAT
+from phasescope.readers.vocabulary import BASES_NAME, COUNT_NAME, POSITIONS_NAME
 
-_RESERVED = {FACTS, "positions", "counts", "held", "recipes", "bases"}
+_RESERVED = (re.compile(f"{FACTS}|held", re.I), BASES_NAME, COUNT_NAME, POSITIONS_NAME)
 _USUAL = {"levels": "snapshots", "real": "snapshots", "angle": "angles", "pauli": "bits"}
 
 
@@ -47,7 +48,7 @@ def _arrays(data: Dataset) -> dict[str, Array]:
 
     def add(wish: str, array: Array) -> str:
         key = re.sub(r"\W", "_", wish)[:100] or "array"
-        while key in arrays or key.lower() in _RESERVED:
+        while key in arrays or any(name.fullmatch(key) for name in _RESERVED):
             key += "_"
         arrays[key] = array
         return key

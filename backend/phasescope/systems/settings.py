@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from phasescope.choosing import Several, Shape, Typed, described_by
+from phasescope.choosing import Axes, Several, Shape, Typed, described_by
 from phasescope.option_help import SIMULATE
 
 Chance = Annotated[float, Field(ge=0, le=0.5)]
@@ -20,7 +20,7 @@ class SimulateSettings(Typed):
     size: Annotated[int, Field(ge=2, le=300)] | None = None
     shots: Annotated[int, Field(ge=1, le=10**7)] | None = None
     grid: Shape | None = None
-    theta: Annotated[str, Field(max_length=10**5)] | None = None
+    theta: Axes | None = None
     basis: Annotated[str, Field(pattern="^(random|[XYZxyz]{1,20})$")] | None = None
     readout_error: Chance | None = None
     loss: Chance | None = None

@@ -40,6 +40,8 @@ _CHOICES = {
     "empty_sites": {"drop": "drop those shots", "missing": "keep them, with missing sites"},
     "bit_order": {"left": "site 0 on the left", "right": "site 0 on the right"},
 }
+# Otherwise Dash learns of a keystroke a moment later, and a quick Enter sends the old text.
+_TYPED = {"debounce": True, "spellCheck": False}
 _WIDE = ("objective", "terms", "operators", "observable", "theta")
 
 
@@ -75,11 +77,11 @@ class Form:
 
     def text(self, name: str, label: str, value: Any = "", about: str = "", hint: str = "") -> Node:
         props = self._props(name, label, about, value=typed(value), placeholder=hint)
-        return dmc.TextInput(**props, autoComplete="off", spellCheck=False)
+        return dmc.TextInput(**props, **_TYPED, autoComplete="off")
 
     def lines(self, name: str, label: str, value: str = "", about: str = "") -> Node:
-        props = self._props(name, label, about, value=value, spellCheck=False)
-        return dmc.Textarea(**props, autosize=True, minRows=3, maxRows=10)
+        props = self._props(name, label, about, value=value)
+        return dmc.Textarea(**props, **_TYPED, autosize=True, minRows=3, maxRows=10)
 
     def select(
         self,

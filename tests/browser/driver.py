@@ -3,11 +3,16 @@
 The browser tests, the guide's screenshots and the browser benchmark all drive it through this.
 """
 
+import json
 import shutil
 from contextlib import contextmanager
+from io import BytesIO
 from urllib.parse import parse_qsl, urlsplit
 
+import pandas as pd
 from playwright.sync_api import expect, sync_playwright
+
+from tests.live import until
 
 PATIENCE_MS = 120_000
 QUIET = [
@@ -71,6 +76,10 @@ class Screen:
     def view(self):
         return dict(parse_qsl(urlsplit(self.page.evaluate("location.href")).query))
 
+    def field(self, name):
+        """Of the view, once it is set."""
+        return until(lambda: self.view.get(name))
+
     def _within(self, where):
         dialog = self.page.get_by_role("dialog")
         return self.page.locator(where) if where else dialog if dialog.count() else self.page
@@ -88,12 +97,31 @@ class Screen:
 
     def choose(self, label, option):
         self._within(None).get_by_label(label, exact=True).first.click()
-        self.page.get_by_role("option", name=option, exact=True).click()
+        self.page.get_by_role("option", name=option).first.click()
         self.settle()
 
     def sees(self, text, where="body"):
         expect(self.page.locator(where).first).to_contain_text(text)
         self.settle()
+
+    def unfold(self, summary="More settings"):
+        self._within(None).get_by_text(summary, exact=True).first.click()
+
+    def train(self):
+        self.press("Train")
+        self.sees("Where to measure next", ".details")
+
+    def find_formula(self):
+        self.press("Find a formula")
+        return self.formula()
+
+    def formula(self):
+        expect(self.page.locator(".details .formula svg").first).to_be_visible()
+        return json.loads(self.download("JSON"))
+
+    def numbers(self, where=".canvas"):
+        """The CSV of the first figure there."""
+        return pd.read_csv(BytesIO(self.download("CSV", where)))
 
     def upload(self, name, *paths):
         with self.page.expect_file_chooser() as chooser:
@@ -150,11 +178,10 @@ class Screen:
     def traces(self, plot=MAP):
         return self.page.locator(plot).first.evaluate("plot => plot.data")
 
-    def share(self):
+    def share(self, **choices):
         self.press("Share")
-        return self.create_link()
-
-    def create_link(self):
+        for label, option in choices.items():
+            self.choose(label, option)
         self.press("Create link")
         link = self.page.get_by_role("textbox", name="Link", exact=True).input_value()
         self.press("Close")

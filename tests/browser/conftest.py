@@ -1,0 +1,62 @@
+"""`pytest -m slow tests/browser --basetemp DIR` leaves a screenshot of every page in DIR."""
+
+from urllib.parse import urlencode, urlsplit
+
+import pytest
+
+from tests.browser import audit as auditing
+from tests.browser.driver import Screen, chromium
+from tests.live import serving, until
+
+
+@pytest.fixture(scope="session")
+def server():
+    """Under a path prefix, so that every flow also proves that one works."""
+    with serving(PHASESCOPE_PREFIX="/lab/scope") as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Playwright holds the thread's event loop, which other modules need back."""
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def browse(browser):
+    """Opens an address in a fresh profile, which must log no error and ask no other host."""
+    screens = []
+
+    def open_address(address, **options):
+        screens.append((Screen(browser, address, **options), urlsplit(address).netloc))
+        return screens[-1][0]
+
+    yield open_address
+    for screen, _ in screens:
+        screen.context.close()
+    for screen, host in screens:
+        assert not screen.errors
+        assert screen.hosts <= {host}
+
+
+@pytest.fixture
+def owner(server, browse):
+    """Opens a view of the shared server with the owner's key."""
+    return lambda **view: browse(f"{server.link}&{urlencode(view)}")
+
+
+@pytest.fixture
+def audit(tmp_path):
+    return lambda screen, name, *sizes: auditing.audit(screen, tmp_path / name, *sizes)
+
+
+@pytest.fixture(scope="session")
+def trained(server):
+    """The view of a run on the J1–J2 model, with J2 and h in steps of 0.1."""
+    settings = {"theta": "J2=0:1.5:16;h=0.1:2:20", "shots": 300}
+    data = server.api.do("simulate", system="j1j2", settings=settings)
+    run = server.api.do("train", dataset=data)
+    cards = until(lambda: server.api.call("GET", "/jobs", params={"run": run, "kind": "cards"}))
+    server.api.wait(cards[0]["id"])
+    return {"data": data, "run": run}

@@ -130,8 +130,8 @@ def _count(values: Array, ring: bool, largest: int) -> Array:
     needed = np.minimum(size + (before != _END) + (after != _END), length)
     known = (level != MISSING) & (before != MISSING) & (after != MISSING) & (size <= largest)
     place = block[line] * (1 + largest) + size
-    counts = np.bincount(place[known], 1 / seen[needed[known]], _BLOCKS * (1 + largest))
-    counts = counts.reshape(_BLOCKS, -1).astype(float)
+    sums = np.bincount(place[known], 1 / seen[needed[known]], _BLOCKS * (1 + largest))
+    counts = sums.reshape(_BLOCKS, -1).astype(float)
     # Every wall ends a bubble, so their total is known even where long ones are never seen.
     walls = (level != MISSING) & (after >= 0)
     counts[:, 0] = np.bincount(block[line[walls]], minlength=_BLOCKS) / (seen[2] or np.nan)

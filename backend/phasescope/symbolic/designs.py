@@ -34,7 +34,7 @@ class Tabulated:
         if task.grouped:
             values = task.shots.means(values)
         if task.before is not None:
-            values -= table(task.before)
+            values += task.blur * (values - np.roll(values, 1, axis=1)) - table(task.before)
         mean = values @ weights
         for term in np.flatnonzero(np.isnan(mean)):
             known = ~np.isnan(values[term])

@@ -13,18 +13,24 @@ from phasescope.symbolic.search import Candidate, Ladder
 from phasescope.symbolic.shuffling import LEVEL, shuffle
 from phasescope.symbolic.summary import Rung, Summary, WeightedTerm
 from phasescope.symbolic.table import Shots, Table
+from phasescope.symbolic.variables import mixes_bases
 
 # Rows, and site values, that are looked at for an effort of 1.
 _CHOOSING = 50_000, 2e6
 _SCORING = 250_000, 1e7
 _SLOPE_ROWS = 1000
 _FEW_HELD_OUT = 20
+_SHADOW_GROUP = 9
 
 
 def choose(ladder: Ladder, contrast: Contrast, effort: float) -> tuple[int, float]:
     """The rung, and by how many standard errors it separates shots that it was not fitted on."""
     shots = contrast.shots("choose", _rows(contrast.data, effort, *_CHOOSING))
     values = values_of([candidate.model for candidate in ladder.candidates], shots)
+    if mixes_bases(contrast.data):
+        # One shot measures so few of the strings that its f is mostly a tie.
+        groups = shots.grouped(_SHADOW_GROUP)
+        values, shots = groups.means(values), shots.merged(groups)
     chosen = shortest_as_good([score(own, shots, contrast.inside) for own in values])
     signed, own = contrast.balanced(shots), filled(values[chosen])
     noise = np.sqrt(np.sum((signed * (own - np.abs(signed) @ own)) ** 2 / shots.weights))
@@ -56,6 +62,12 @@ def judge(
         verdict = f"f is larger inside the region by more than shot noise. {figures}"
     elif typed:
         verdict = f"f is not larger inside the region by more than shot noise. {figures}"
+    elif ladder.followed:
+        candidate = Candidate(Model(), 0, candidate.converged)
+        verdict = (
+            "No formula that follows this run's gradients is larger inside the region by more "
+            f"than shot noise. {figures} The objective sr1 tests whether the regions differ at all."
+        )
     else:
         candidate = Candidate(Model(), 0, candidate.converged)
         verdict = f"The regions differ by no more than shot noise: no order parameter. {figures}"

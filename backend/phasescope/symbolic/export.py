@@ -23,7 +23,7 @@ import numpy as np
 def order_parameter({arguments}):
     """f of each shot, for shots of one θ point.
 
-    Each argument has the shape (shots, {sites}), or that of the lattice, with NaN for a missing site.
+    Each argument has the shape (shots, {sites}) or the lattice's, with NaN for a missing site.
 {inputs}
     """
 {variables}
@@ -67,7 +67,8 @@ def numpy_source(model: Model, coding: str, channels: Sequence[Channel], lattice
     for term in model.terms:
         factors = ", ".join(names[variable] for variable in term.variables)
         if term.structure:
-            call = f"structure_factor({factors}, {np.angle(geometry.waves(term.pool)).round(9).tolist()})"
+            phases = np.angle(geometry.waves(term.pool)).round(9).tolist()
+            call = f"structure_factor({factors}, {phases})"
         else:
             sites, weights = term.products(geometry)
             weighted = "" if np.all(weights == 1) else f", {weights.round(12).tolist()}"
@@ -118,7 +119,7 @@ def _reading(variable: Variable, channel: Channel, suffix: str) -> str:
     return {
         "bit": f"np.interp({x}, [{low:g}, {high:g}], [0, 1])",
         "spin": f"np.interp({x}, [{low:g}, {high:g}], [-1, 1])",
-        "number": f"{x} - {variable.number}",
+        "number": f"({x} - {variable.number}) / {variable.unit}",
         "level": f"np.where(np.isnan({x}), np.nan, {x} == {variable.number})",
         "levels": f"np.where(np.isnan({x}), np.nan, {x} == {list(channel.coding)})",
         "pauli": f"np.where(on_sites(recipes{suffix}) == {variable.index}, {outcome}, np.nan)",

@@ -93,7 +93,7 @@ class Formula(Summary):
                 raise PhasescopeError(
                     f"The formula was made for {_kind(own)}, and this data has {_kind(other)}."
                 )
-        single = any(term.pool.shape == "sites" for term in self.model.terms)
+        single = any(term.pool.shape in ("sites", "pattern") for term in self.model.terms)
         if single and (data.sites, data.lattice.shape) != (self.lattice.sites, self.lattice.shape):
             raise PhasescopeError(
                 "The formula names single sites, so it applies only to the lattice that it was "

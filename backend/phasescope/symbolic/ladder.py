@@ -9,6 +9,8 @@ from phasescope.symbolic.solver import EMPTY, Fit, Problem
 _SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 48, 64, 96, 128, 192)
 _PATH = 0.7 ** np.arange(1, 20)
 """Penalties, as fractions of the one at which the first term enters."""
+_CLEAR = 3
+"""Standard errors. The best of a few hundred useless terms comes close to this."""
 
 
 def climb(problem: Problem, costs: Array, most: int, progress: Progress) -> list[Fit]:
@@ -36,6 +38,23 @@ def climb(problem: Problem, costs: Array, most: int, progress: Progress) -> list
         fit = problem.newton(fit.on(proposed[np.array(taken[1:]) - 1]))
         rungs.append(fit)
     return rungs
+
+
+def pruned(problem: Problem, fits: list[Fit], keep_first: bool) -> list[Fit]:
+    """The fits without terms whose weight is lost in its error, from the shortest to the longest.
+
+    Such a term fits noise, or has been made redundant by one that came after it.
+    """
+    kept: dict[frozenset[int], Fit] = {}
+    for fit in fits:
+        while len(fit.terms) > 1 and frozenset(fit.terms.tolist()) not in kept:
+            clarity = np.abs(fit.weights[1:]) / np.maximum(problem.errors(fit), 1e-12)
+            clarity[0] = np.inf if keep_first else clarity[0]
+            if clarity.min() >= _CLEAR:
+                break
+            fit = problem.newton(fit.on(np.delete(fit.terms, clarity.argmin())))
+        kept.setdefault(frozenset(fit.terms.tolist()), fit)
+    return sorted(kept.values(), key=lambda fit: len(fit.terms))
 
 
 def _sweep(gradient: Array, hessian: Array, column: int) -> None:

@@ -10,7 +10,6 @@ from phasescope.data import Dataset
 from phasescope.errors import PhasescopeError
 from phasescope.symbolic.pools import Geometry, Pool, Zone, geometry_of
 from phasescope.symbolic.settings import Family, FitSettings
-from phasescope.symbolic.table import Shots
 from phasescope.symbolic.terms import Term
 from phasescope.symbolic.variables import Variable
 
@@ -19,15 +18,16 @@ _ZONES: tuple[Zone, ...] = ("corner", "edge", "bulk")
 _NEAR_SHELLS = 3
 _MOST_ORBITS = 100
 """Of each shell. On a large lattice these are the ones nearest to a corner."""
-_MOST_SINGLE_SITES = 256
+MOST_SINGLE_SITES = 256
 _MOST_PICKED_FOR_TRIPLES = 12
-_PEAKS = 3
+_EXTRA_COST = {"wave": 0.05, "step": 0.15, "copies": 0.15, "structure": 0.2, "star": 0.2}
+_EXTRA_COST |= {"sites": 0.3, "pattern": 0.4}
 
 Factors = tuple[Variable, ...]
 
 
 def candidates(data: Dataset, variables: Sequence[Variable], settings: FitSettings) -> list[Term]:
-    """Every term that the settings ask for, but for structure factors, which depend on shots."""
+    """Every term that the settings ask for, but for those that the shots propose."""
     geometry = geometry_of(data.lattice)
     if "pairs" in settings.terms:
         return list(_pairs(variables, sorted(set(settings.sites)) or range(data.sites)))
@@ -45,56 +45,18 @@ def candidates(data: Dataset, variables: Sequence[Variable], settings: FitSettin
     return terms
 
 
-def cost(term: Term) -> float:
+def cost(term: Term, shadows: bool) -> float:
     """How much better than the simplest a term must be, to be preferred to it."""
     shape, numbers = term.pool.shape, term.pool.numbers
-    extra = {
-        "step": 0.15,
-        "wave": 0.05,
-        "copies": 0.15,
-        "sites": 0.3,
-        "structure": 0.2,
-        "star": 0.2,
-    }
     reach = 0.03 * numbers[0] if shape in ("shell", "step") else 0
-    strings = term.variables[0].kind == "pauli"
-    factors = 0 if strings else 0.1 * (len(term.variables) > 2)
-    square = shape == "site" and len(term.variables) > len(set(term.variables))
-    return 1 + extra.get(shape, 0) + reach + factors + 0.1 * bool(term.pool.zone) + 0.25 * square
-
-
-def peaks(variables: Sequence[Variable], shots: Shots, contrast: Array) -> list[Term]:
-    """Structure factors at q = 0 and wherever they differ most between the regions.
-
-    `contrast` weighs each shot: positive inside, negative outside.
-    """
-    geometry = geometry_of(shots.data.lattice)
-    if shots.data.sites < 2:
-        return []
-    # Sites off a square grid have their zone boundary beyond π.
-    reach = 1 if np.array_equal(geometry.coordinates, geometry.coordinates.round()) else 1.5
-    steps = 60 if geometry.chain else 12
-    axis = np.arange(int(reach * steps) + 1) / steps
-    grid = np.array(list(product(axis, [0] if geometry.chain else np.r_[axis, -axis[1:-1]])))
-    phases = (np.pi * grid @ geometry.coordinates.T).astype(np.float32)
-    waves = np.concatenate([np.cos(phases), np.sin(phases)])
-    terms = []
-    for uniform in structure_factors(variables, Pool("structure", (0.0, 0.0))):
-        (variable,) = uniform.variables
-        power = np.square(waves @ shots.read(variable)[0]).reshape(-1, len(grid), len(shots))
-        # Simple fractions of π win ties with their neighbours on a broad peak.
-        gain = np.abs(power.sum(axis=0) @ contrast) * (1 + 0.1 * (grid % 1 == 0).all(axis=1))
-        found = [np.zeros(2)]
-        for _ in range(_PEAKS):
-            found.append(grid[gain.argmax()])
-            images = geometry.symmetries[0] @ found[-1]
-            gain[np.abs(grid[:, None] - images).max(axis=2).min(axis=1) < 0.25] = 0
-        for q in dict.fromkeys(tuple(q.tolist()) for q in found):
-            terms.append(Term((variable,), Pool("structure", q)))
-            waves_of_star = geometry.waves(Pool("star", q))
-            if not np.allclose(waves_of_star, waves_of_star[0]):
-                terms.append(Term((variable,), Pool("star", q)))
-    return terms
+    order = 2 if term.structure else len(term.variables)
+    square = shape == "site" and order > len(set(term.variables))
+    plain = 1 + _EXTRA_COST.get(shape, 0) + reach + 0.1 * bool(term.pool.zone) + 0.25 * square
+    if shadows:
+        # Each factor makes a string's estimate noisier, which says nothing of the state, so half
+        # of that handicap is returned. And with so much noise, narrow pools win by chance.
+        return float(plain**2 * 3 ** ((1 - order) / 4))
+    return plain + 0.1 * (order > 2)
 
 
 def structure_factors(variables: Sequence[Variable], pool: Pool) -> list[Term]:
@@ -150,7 +112,7 @@ def _pools(geometry: Geometry, family: Family, order: int) -> list[Pool]:
     if family != "symmetry" or order == 3:
         return []
     sites = geometry.lattice.sites
-    alone = range(sites if order == 1 and 1 < sites <= _MOST_SINGLE_SITES else 0)
+    alone = range(sites if order == 1 and 1 < sites <= MOST_SINGLE_SITES else 0)
     orbits = (
         [] if geometry.lattice.periodic else [_orbits(geometry, geometry.tuples(p)) for p in near]
     )

@@ -1,4 +1,4 @@
-"""The correlation of f between consecutive shots of a point, as drift or a Markov chain leaves it."""
+"""The correlation of f between consecutive shots, as drift or a Markov chain leaves it."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -59,7 +59,11 @@ def memory_of(model: Model, contrast: Contrast, effort: float) -> Memory | None:
     rows = (data.offsets[points, None] + np.arange(length)).ravel()
     shots = Shots(data, rows, np.ones(len(rows)), np.repeat(points, length))
     series = filled(values_of([model], shots)[0]).reshape(len(points), length)
+    # Less the first shot, a series that never changes is exactly zero.
+    series = series - series[:, :1]
     series = series - series.mean(axis=1, keepdims=True)
+    if not series.any():
+        return None
 
     # Subtracting each point's mean lowers all lags alike; the longest lags show by how much.
     power = np.abs(np.fft.rfft(series, 2 * length)) ** 2

@@ -14,9 +14,10 @@ from phasescope.arrays import Array
 from phasescope.data import Layer
 from phasescope.data.sweep import edges, scaled
 from phasescope.errors import PhasescopeError
-from phasescope.symbolic.sampling import Contrast
+from phasescope.symbolic.sampling import Contrast, runs_of
 from phasescope.symbolic.settings import FitSettings
 from phasescope.symbolic.table import Shots
+from phasescope.symbolic.variables import mixes_bases
 
 if TYPE_CHECKING:
     from phasescope.vae.run import Run
@@ -37,6 +38,8 @@ class Task:
     """(samples,) summing to 1."""
     before: Shots | None = None
     grouped: bool = False
+    blur: float = 0
+    """How much of f's own scatter is added to each difference, so that a slope must be large."""
     followed: str | None = None
     """The run and the map that gave the gradients."""
 
@@ -44,7 +47,7 @@ class Task:
 def classification(contrast: Contrast, settings: FitSettings, most: int) -> Task:
     """SR1. Shadows are classified in groups, since one shot measures few of the strings."""
     data, group = contrast.data, settings.group
-    if group is None and any(_mixes_bases(channel.bases) for channel in data.channels):
+    if group is None and mixes_bases(data):
         sides = [data.shots("train")[side].sum() for side in (contrast.inside, contrast.outside)]
         group = int(np.clip(min(sides) // 100, 1, _SHADOW_GROUP))
     grouped = group is not None and group > 1
@@ -61,55 +64,72 @@ def alignment(contrast: Contrast, settings: FitSettings, run: "Run", most: int) 
     crossing = boundary(contrast)
     points = np.unique(crossing)
     latent, layer = _followed(run, crossing, settings.latent)
-    slopes, inwards = _slopes(contrast, points, layer.values)
-    followed = f"{layer.key} of the run with seed {run.settings.seed} and group {run.plan.group}"
-    if settings.objective == "sr3" and settings.projector == "difference":
-        return replace(
-            _differences(contrast, points, slopes * inwards[:, None], most), followed=followed
-        )
-
-    sites, instrument = contrast.data.sites, run.instrument()
-    asked = min(sites, 16) if settings.objective == "sr2" else 1
-    quota = np.bincount(points, minlength=contrast.data.points) * max(
-        most // asked // len(points), 1
+    slopes = _slopes(
+        contrast, points, np.column_stack([contrast.inside, layer.values, run.latents])
     )
-    shots = contrast.shots_at("fit", quota, single=True)
-    place = np.searchsorted(points, shots.batches)
-    z, sign = run.latents[shots.batches], inwards[place]
-    if run.plan.group == 1:
-        found = [instrument.input_gradients(shots.rows, other) for other in range(z.shape[1])]
-        z = np.column_stack([mu for mu, _ in found])
-        sign = sign * (np.sign(z[:, latent]) if layer.key.startswith("abs") else 1)
-    if settings.objective == "sr2":
-        # One sample for each of some sites of a shot. Terms are linear in a spin, or quadratic.
-        gradient = _unit(found[latent][1]) * sign[:, None]
-        own = np.repeat(np.arange(len(shots)), asked)
-        rng = np.random.default_rng(contrast.seed)
-        site = np.argsort(rng.random(gradient.shape), axis=1)[:, :asked].ravel()
-        shots, target = shots[own], gradient[own, site]
-        shift = (site[:, None] == np.arange(sites)).astype(np.float32)
+    # Whichever way the map runs, f is to rise into the region.
+    inwards = np.where((slopes[:, 0] * slopes[:, 1]).sum(axis=1) < 0, -1.0, 1.0)
+    direction = _unit(slopes[:, 1]) * inwards[:, None]
+    if settings.objective == "sr3" and settings.projector == "difference":
+        task = _differences(contrast, points, direction, most)
     else:
-        # ∂cp/∂θ = ∂cp/∂z · ∂z/∂θ lies along the map's gradient, so one component says it all.
-        speed = sign * np.linalg.norm(slopes, axis=1)[place]
-        shift = instrument.conditional_gradients(shots.rows, z, latent) * speed[:, None]
-        shift, target = shift * _STEP / (shift.std() or 1), np.ones(len(shots))
+        asked = min(contrast.data.sites, 16) if settings.objective == "sr2" else 1
+        quota = np.bincount(points, minlength=contrast.data.points)
+        shots = contrast.shots_at("fit", quota * max(most // asked // len(points), 1), single=True)
+        place = np.searchsorted(points, shots.batches)
+        z = run.latents[shots.batches]
+        rates = np.einsum("plk,pk->pl", slopes[:, 2:], direction)[place]
+        if run.plan.group == 1:
+            # Each shot has a z of its own, and its sign decides which way |z| rises.
+            found = [run.instrument().input_gradients(shots.rows, i) for i in range(z.shape[1])]
+            z = np.column_stack([mu for mu, _ in found])
+            rates = np.zeros(z.shape)
+            rates[:, latent] = inwards[place]
+            rates[:, latent] *= np.sign(z[:, latent]) if layer.key.startswith("abs") else 1
+        if settings.objective == "sr2":
+            gradients = _unit(found[latent][1]) * rates[:, latent, None]
+            task = _in_the_shot(shots, gradients, asked, contrast.seed)
+        else:
+            task = _by_conditionals(shots, run, z, rates)
+    origin = f"{layer.key} of the run with seed {run.settings.seed} and group {run.plan.group}"
+    return replace(task, followed=origin)
+
+
+def _in_the_shot(shots: Shots, gradients: Array, asked: int, seed: int) -> Task:
+    """One sample for each of `asked` sites of a shot. Terms are linear in a spin, or quadratic."""
+    own = np.repeat(np.arange(len(shots)), asked)
+    site = np.argsort(np.random.default_rng(seed).random(gradients.shape), axis=1)[
+        :, :asked
+    ].ravel()
+    shift = (site[:, None] == np.arange(gradients.shape[1])).astype(np.float32)
+    return _derivative(shots[own], shift, gradients[own, site])
+
+
+def _by_conditionals(shots: Shots, run: "Run", z: Array, rates: Array) -> Task:
+    """The projector ∂cp/∂z · ∂z/∂θ, with `rates` the latter along the followed map's gradient."""
+    shift = np.zeros((len(shots), shots.data.sites))
+    for latent in np.flatnonzero(rates.any(axis=0)).tolist():
+        shift += (
+            run.instrument().conditional_gradients(shots.rows, z, latent) * rates[:, latent, None]
+        )
+    task = _derivative(shots, shift * _STEP / (shift.std() or 1), np.ones(len(shots)))
+    # The first site's conditional depends on z alone. Its slope, however slight, would fit exactly.
+    return replace(task, blur=_STEP / 4)
+
+
+def _derivative(shots: Shots, shift: Array, target: Array) -> Task:
     weights = np.full(len(shots), 1 / len(shots))
-    after, before = replace(shots, shift=shift), replace(shots, shift=-shift)
-    return Task(after, target, weights, before, followed=followed)
+    return Task(replace(shots, shift=shift), target, weights, replace(shots, shift=-shift))
 
 
 def boundary(contrast: Contrast) -> Array:
-    """(edges, 2) neighbouring points of which one is inside. The rim of the sweep is no boundary."""
+    """(edges, 2) neighbouring points of which one is inside. The sweep's rim is no boundary."""
     pairs = edges(contrast.data.theta)
     crossing = pairs[contrast.inside[pairs].sum(axis=1) == 1]
     if not len(crossing):
         raise PhasescopeError("No point of the region has a neighbour outside it. Use sr1.")
     facing = crossing[contrast.outside[crossing].any(axis=1)]
     return np.asarray(facing if len(facing) else crossing)
-
-
-def _mixes_bases(bases: Array | None) -> bool:
-    return bases is not None and bool(np.ptp(bases[:: len(bases) // 256 + 1], axis=0).any())
 
 
 def _unit(vectors: Array) -> Array:
@@ -129,8 +149,8 @@ def _followed(run: "Run", crossing: Array, wanted: int | None) -> tuple[int, Lay
     return keys[layer.key], layer
 
 
-def _slopes(contrast: Contrast, points: Array, values: Array) -> tuple[Array, Array]:
-    """(points, parameters) gradients of a map, and (points,) +1 where they point into the region.
+def _slopes(contrast: Contrast, points: Array, maps: Array) -> Array:
+    """(points, maps, parameters) gradients along θ of the columns of `maps`.
 
     A plane through the points within two steps smooths the map, as the paper's network g does.
     """
@@ -139,30 +159,26 @@ def _slopes(contrast: Contrast, points: Array, values: Array) -> tuple[Array, Ar
     step = csr_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(count, count))
     step = step + step.T + eye_array(count)
     near = csr_array(step[points] @ step)
-    maps = np.column_stack([values, contrast.inside])
     slopes = []
     for row, point in enumerate(points):
         own = slice(*near.indptr[row : row + 2])
         others, weights = near.indices[own], near.data[own, None]
         plane = np.column_stack([np.ones(len(others)), theta[others] - theta[point]])
         slopes.append(np.linalg.lstsq(plane * weights, maps[others] * weights)[0][1:])
-    of_map, of_region = np.transpose(slopes, (2, 0, 1))
-    return of_map, np.where((of_map * of_region).sum(axis=1) < 0, -1.0, 1.0)
+    return np.transpose(slopes, (0, 2, 1))
 
 
-def _differences(contrast: Contrast, points: Array, slopes: Array, most: int) -> Task:
+def _differences(contrast: Contrast, points: Array, directions: Array, most: int) -> Task:
     """A shot of each boundary point is paired with one of each neighbour."""
     data = contrast.data
     direction = np.zeros(data.theta.shape)
-    direction[points] = _unit(slopes)
+    direction[points] = directions
     pairs = edges(data.theta)
     pairs = pairs[np.isin(pairs, points).any(axis=1)]
     quota = np.isin(np.arange(data.points), pairs) * max(most // len(pairs), 1)
     shots = contrast.shots_at("fit", quota, single=True)
     sizes = np.bincount(shots.batches, minlength=data.points)
-    lengths = sizes[pairs].min(axis=1)
-    edge = np.repeat(np.arange(len(pairs)), lengths)
-    place = np.arange(len(edge)) - (np.cumsum(lengths) - lengths)[edge]
+    edge, place = runs_of(sizes[pairs].min(axis=1))
     before, after = (
         replace(shots[(np.cumsum(sizes) - sizes)[end[edge]] + place], batches=edge)
         for end in pairs.T

@@ -11,7 +11,17 @@ from phasescope.data import Lattice
 from phasescope.errors import PhasescopeError
 
 Shape = Literal[
-    "site", "shell", "step", "path", "pairs", "copies", "sites", "wave", "structure", "star"
+    "site",
+    "shell",
+    "step",
+    "path",
+    "pairs",
+    "copies",
+    "sites",
+    "wave",
+    "structure",
+    "star",
+    "pattern",
 ]
 Zone = Literal["", "corner", "edge", "bulk"]
 
@@ -28,7 +38,8 @@ class Pool:
     - `shell`: the rank of a distance, from 0; `step`: that and a direction in degrees;
     - `path` (a site between two nearest neighbours): the angle at it in degrees;
     - `sites`: their indices; `copies` (with their symmetric images): x and y of each;
-    - `wave` (sites weighted by cos q·r), `structure` and `star` (over q's images): q/π.
+    - `wave` (sites weighted by cos q·r), `structure` and `star` (over q's images): q/π;
+    - `pattern` (a structure factor with no period): the sign of each site.
     """
 
     shape: Shape
@@ -42,9 +53,15 @@ class Geometry:
 
     @cached_property
     def coordinates(self) -> Array:
-        """(sites, 2) in spacings from the lower corner; whole numbers where they nearly are."""
-        lattice = self.lattice
-        exact: Array = (lattice.positions - lattice.positions.min(axis=0)) / lattice.spacing
+        """(sites, 2) in spacings from the lower corner; whole numbers where they nearly are.
+
+        A straight chain lies along x, however it lay in the lab.
+        """
+        exact: Array = self.lattice.positions / self.lattice.spacing
+        along, across = np.linalg.eigh(np.cov(exact.T, bias=True))[1].T[::-1]
+        if np.ptp(exact @ across) < _TOLERANCE:
+            exact = np.outer(exact @ along * np.sign(along[np.abs(along).argmax()]), [1, 0])
+        exact -= exact.min(axis=0)
         return exact.round() if np.abs(exact - exact.round()).max() < _TOLERANCE else exact
 
     @cached_property
@@ -125,6 +142,8 @@ class Geometry:
 
     def waves(self, pool: Pool) -> Array:
         """(wave vectors, sites) exp(i q·r)."""
+        if pool.shape == "pattern":
+            return np.array([pool.numbers], complex)
         q = np.pi * np.array([pool.numbers])
         if pool.shape == "star":
             q = np.unique((self.symmetries[0] @ q[0]).round(9), axis=0)

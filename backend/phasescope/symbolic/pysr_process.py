@@ -87,7 +87,7 @@ def _run(folder: Path, limit: float, progress: Progress) -> None:
     except OSError as error:
         raise PhasescopeError(f"PySR could not be started ({error.strerror}). {_ADVICE}") from None
     try:
-        _watch(child, folder / "hall_of_fame.csv", limit, progress)
+        _watch(child, folder, limit, progress)
         failed = child.poll()
     finally:
         child.kill()
@@ -99,17 +99,18 @@ def _run(folder: Path, limit: float, progress: Progress) -> None:
 
 
 def _watch(
-    child: "subprocess.Popen[bytes]", results: Path, limit: float, progress: Progress
+    child: "subprocess.Popen[bytes]", folder: Path, limit: float, progress: Progress
 ) -> None:
     """Until the child ends or its time is up. Its clock starts with its first result."""
     deadline, searching = time.monotonic() + _LONGEST_START, False
     while child.poll() is None and (left := deadline - time.monotonic()) > 0:
         if searching:
             progress(Update(1 - left / limit, "Searching with PySR"))
-        elif searching := results.exists():
+        elif searching := (folder / "hall_of_fame.csv").exists():
             deadline = time.monotonic() + limit
         else:
             progress(Update(0, "Starting Julia, which takes minutes the first time"))
+        (folder / "options.json").touch()
         time.sleep(0.2)
 
 

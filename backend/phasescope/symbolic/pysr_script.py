@@ -5,7 +5,6 @@ and `samples.npz` from the folder, where Julia keeps `hall_of_fame.csv` up to da
 """
 
 import json
-import os
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -15,31 +14,31 @@ import numpy as np
 
 # Many defaults differ between versions, so those that matter are set.
 _SEARCH = {
-    "populations": 20,
-    "population_size": 30,
+    "populations": 15,
+    "population_size": 33,
     "parsimony": 0.0,
-    "adaptive_parsimony_scaling": 1000.0,
-    "annealing": True,
-    "alpha": 3.0,
-    "crossover_probability": 0.1,
-    "fraction_replaced_hof": 0.06,
-    "tournament_selection_n": 15,
-    "tournament_selection_p": 0.98,
-    "weight_add_node": 2.5,
-    "weight_insert_node": 1.0,
-    "weight_delete_node": 0.9,
+    "adaptive_parsimony_scaling": 20.0,
+    "annealing": False,
+    "crossover_probability": 0.066,
+    "fraction_replaced_hof": 0.035,
+    "tournament_selection_n": 10,
+    "tournament_selection_p": 0.86,
+    "weight_add_node": 0.79,
+    "weight_insert_node": 5.1,
+    "weight_delete_node": 1.7,
     "batching": False,
     "deterministic": True,
     "progress": False,
     "verbosity": 0,
 }
 _CYCLES = 300
+_PATIENCE = 30
 
 
 def arguments(version: str, options: dict[str, Any], folder: Path) -> dict[str, Any]:
     """The keywords of `PySRRegressor`, as that version spells them."""
-    # The search ends by itself if whoever asked for it is killed.
-    orphaned = f"(loss, size) -> ccall(:getppid, Cint, ()) != {os.getppid()}"
+    # Whoever waits for the search keeps touching its options. If they are killed, it ends itself.
+    orphaned = f'(loss, size) -> time() - mtime(raw"{folder / "options.json"}") > {_PATIENCE}'
     common = {**_SEARCH, **options, "early_stop_condition": orphaned}
     if version.startswith("0."):
         return common | {

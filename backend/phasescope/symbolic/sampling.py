@@ -1,12 +1,14 @@
 """Bounded samples of a region's shots. Training shots fit and choose; held-out shots only score."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.data import Dataset
+from phasescope.data.dataset import Part
 from phasescope.errors import PhasescopeError
 from phasescope.symbolic.table import Shots
 
@@ -53,8 +55,11 @@ class Contrast:
 
     def shots_at(self, role: Role, quota: Array, single: bool = False) -> Shots:
         """Up to about `quota` rows of each point."""
+        if self.data.counts is None:
+            return self._ordered(role, quota)
         points = np.flatnonzero(quota)
-        rows, weights = zip(*(self._at(p, role, quota[p], single) for p in points), strict=True)
+        drawn = (self._counted(point, role, quota[point], single) for point in points.tolist())
+        rows, weights = zip(*drawn, strict=True)
         batches = np.repeat(points, [len(own) for own in rows])
         return Shots(self.data, np.concatenate(rows), np.concatenate(weights), batches)
 
@@ -64,19 +69,34 @@ class Contrast:
         totals = np.bincount(inside, shots.weights)
         return np.asarray(shots.weights * np.where(inside, 0.5 / totals[1], -0.5 / totals[0]))
 
-    def _at(self, point: int, role: Role, quota: int, single: bool) -> tuple[Array, Array]:
-        data = self.data
-        rows = data.rows_at(point, "heldout" if role == "score" else "train")
-        weights = data.weights("heldout" if role == "score" else "train", rows)
-        if data.counts is None:
-            if role != "score" and len(rows) > 1:
-                # One stretch, so that correlated shots mostly share a role.
-                size = max(round(_CHOOSING * len(rows)), 1)
-                start = (point * 7919 + self.seed) % (len(rows) - size + 1)
-                stretch = slice(start, start + size)
-                rows = rows[stretch] if role == "choose" else np.delete(rows, stretch)
-            rows = rows if len(rows) <= quota else rows[np.arange(quota) * len(rows) // quota]
-            return rows, weights[: len(rows)]
+    @cached_property
+    def _parts(self) -> tuple[Array, Array]:
+        """The training rows and the held-out rows."""
+        held = self.data.held > 0
+        return np.flatnonzero(~held), np.flatnonzero(held)
+
+    def _ordered(self, role: Role, quota: Array) -> Shots:
+        """Evenly spread. Those that choose are one stretch, so correlated shots share a role."""
+        part = self._parts[role == "score"]
+        bounds = np.searchsorted(part, self.data.offsets)
+        sizes = np.diff(bounds)
+        stretch = np.maximum(np.round(_CHOOSING * sizes).astype(int), 1)
+        start = (np.arange(len(sizes)) * 7919 + self.seed) % np.maximum(sizes - stretch + 1, 1)
+        skipped = np.where(sizes > 1, stretch, 0)
+        available = {"fit": sizes - skipped, "choose": stretch, "score": sizes}[role]
+        taken = np.minimum(quota, available)
+        points, place = runs_of(taken)
+        place = place * available[points] // taken[points]
+        if role == "choose":
+            place += start[points]
+        elif role == "fit":
+            place += skipped[points] * (place >= start[points])
+        return Shots(self.data, part[bounds[points] + place], np.ones_like(place), points)
+
+    def _counted(self, point: int, role: Role, quota: int, single: bool) -> tuple[Array, Array]:
+        part: Part = "heldout" if role == "score" else "train"
+        rows = self.data.rows_at(point, part)
+        weights = self.data.weights(part, rows)
         rng = np.random.default_rng([self.seed, point])
         choosing = rng.binomial(weights, _CHOOSING)
         if role != "score" and 0 < choosing.sum() < weights.sum():
@@ -86,6 +106,12 @@ class Contrast:
         if single:
             return rng.permutation(np.repeat(rows, weights)), np.ones(weights.sum(), np.int64)
         return rows[weights > 0], weights[weights > 0]
+
+
+def runs_of(lengths: Array) -> tuple[Array, Array]:
+    """For runs of these lengths laid end to end, each entry's run and its place in that run."""
+    run = np.repeat(np.arange(len(lengths)), lengths)
+    return run, np.arange(len(run)) - (np.cumsum(lengths) - lengths)[run]
 
 
 def _mask(data: Dataset, mask: Array, name: str) -> Array:

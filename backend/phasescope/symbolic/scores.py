@@ -1,7 +1,6 @@
 """How well values of f rank the inside above the outside (Eq. 13), and which rung to choose."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -9,16 +8,14 @@ from phasescope.arrays import Array
 from phasescope.symbolic.summary import Scores
 from phasescope.symbolic.table import Shots
 
-_NEGLIGIBLE = 0.005
-"""An AUC that is this much higher is not worth another term, however precisely it is known."""
+_NEGLIGIBLE = 0.003, 0.01
+"""An AUC per point, or per shot, that is this much higher is not worth another term."""
 
 
 def score(values: Array, shots: Shots, inside: Array) -> Scores:
     """`inside` is a mask over θ. Shots where f is undefined count as ties."""
     values = filled(values)
-    points, each = shots.batches[shots.starts], np.arange(len(shots.starts))
-    as_shots = replace(shots, rows=each, weights=np.ones(len(each)), batches=points)
-    per_point, point_error = _auc(shots.means(values), as_shots, inside)
+    per_point, point_error = _auc(shots.means(values), shots.merged(), inside)
     per_shot, shot_error = _auc(values, shots, inside)
     return Scores(
         auc_points=per_point,
@@ -29,27 +26,32 @@ def score(values: Array, shots: Shots, inside: Array) -> Scores:
 
 
 def shortest_as_good(scores: Sequence[Scores]) -> int:
-    """The first whose AUCs, per shot and per point, are within an error of the best one's."""
+    """Of those within an error of the best per point, the first that is so per shot too.
+
+    An order parameter is a mean over shots, so one that ranks the points worse than a shorter
+    one is out, however it does on single shots.
+    """
     table = np.array([list(s.model_dump().values()) for s in scores], float)
-    aucs, errors = table[:, ::2], table[:, 1::2]
-    best = int(aucs.sum(axis=1).argmax())
-    allowed = np.maximum(errors[best], _NEGLIGIBLE)
-    return int(np.argmax(np.all(aucs >= aucs[best] - allowed, axis=1)))
+    running = np.flatnonzero(table[:, 0] >= np.maximum.accumulate(table[:, 0]))
+    for level, negligible in zip(np.hsplit(table, 2), _NEGLIGIBLE, strict=True):
+        aucs, errors = level[running].T
+        running = running[aucs >= aucs.max() - max(errors[aucs.argmax()], negligible)]
+    return int(running[0])
 
 
 def filled(values: Array) -> Array:
     """With the mean in place of NaN, which says nothing either way."""
     known = ~np.isnan(values)
-    return (
-        values
-        if known.all()
-        else np.where(known, values, values[known].sum() / max(known.sum(), 1))
-    )
+    return np.where(known, values, values[known].sum() / max(known.sum(), 1))
 
 
 def below(values: Array, masses: Array) -> Array:
-    """(sets, values) the share of each row of `masses` that lies below each value; ties count half."""
-    rank = np.unique(values, return_inverse=True)[1]
+    """(sets, values) the share of each row of `masses` below each value; ties count half."""
+    # Rounding errors must not break ties.
+    low, high = np.quantile(values, [0.1, 0.9])
+    rank = np.unique(
+        np.round((values - low) / (high - low or values.std() or 1), 5), return_inverse=True
+    )[1]
     shares = np.array([np.bincount(rank, mass) / mass.sum() for mass in masses])
     return np.asarray((np.cumsum(shares, axis=1) - shares / 2)[:, rank])
 

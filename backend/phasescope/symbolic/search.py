@@ -9,9 +9,9 @@ import numpy as np
 from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
 from phasescope.progress import Progress, Update, within
-from phasescope.symbolic import library, objectives
+from phasescope.symbolic import library, objectives, scouting
 from phasescope.symbolic.designs import Design, Quadratic, Tabulated
-from phasescope.symbolic.ladder import climb
+from phasescope.symbolic.ladder import climb, pruned
 from phasescope.symbolic.model import Model, rounded, values_of
 from phasescope.symbolic.pairs import are_many_pairs
 from phasescope.symbolic.sampling import Contrast
@@ -20,7 +20,7 @@ from phasescope.symbolic.settings import FitSettings
 from phasescope.symbolic.solver import EMPTY, Fit, Problem
 from phasescope.symbolic.table import Table
 from phasescope.symbolic.terms import Term
-from phasescope.symbolic.variables import variables_of
+from phasescope.symbolic.variables import mixes_bases, variables_of
 
 if TYPE_CHECKING:
     from phasescope.vae.run import Run
@@ -30,9 +30,16 @@ _ROWS = 24_000
 _PRODUCTS = 4e7
 _TABLE_CELLS = 1e7
 _PAIR_OPERATIONS = 5e8
-_PEAK_CELLS = 2e5
+
+# For a family of terms, who proposes some, and from how many site values.
+_SCOUTS = (
+    ("structure", scouting.peaks, 2e5),
+    ("structure", scouting.patterns, 1e6),
+    ("symmetry", scouting.far_pairs, 5e5),
+)
 
 _MOST_FOR_NEWTON = 1000
+_MOST_PRUNED = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +69,12 @@ def sparse_search(
     progress = within(progress, 0.3, 1)
     if settings.l1:
         most = settings.max_terms or (128 if "pairs" in settings.terms else 10)
-        fits = climb(problem, np.array([library.cost(term) for term in terms]), most, progress)
+        shadows = mixes_bases(contrast.data)
+        fits = climb(problem, np.array([library.cost(t, shadows) for t in terms]), most, progress)
+        # Of many single pairs each says little, so none need stand clear of its error. And the
+        # best single string of shadows is not given up for others that are merely measured oftener.
+        if "pairs" not in settings.terms and most <= _MOST_PRUNED:
+            fits = pruned(problem, fits, keep_first=shadows)
     elif len(terms) <= _MOST_FOR_NEWTON:
         fits = [problem.newton(EMPTY.on(np.flatnonzero(problem.design.gain)))]
     else:
@@ -90,10 +102,13 @@ def terms_for(contrast: Contrast, settings: FitSettings, effort: float) -> list[
     data = contrast.data
     variables = variables_of(data, settings.coding)
     terms = library.candidates(data, variables, settings)
-    if "structure" in settings.terms and settings.order > 1 and not settings.sites:
-        rows = int(np.clip(effort * _PEAK_CELLS / data.sites, 100, effort * 2000))
-        shots = contrast.shots("fit", rows)
-        terms += library.peaks(variables, shots, contrast.balanced(shots))
+    scouts = [scout for scout in _SCOUTS if scout[0] in settings.terms]
+    if settings.order > 1 and data.sites > 1 and not settings.sites:
+        for _, scout, cells in scouts:
+            rows = int(np.clip(effort * cells / data.sites, 100, effort * cells / 100))
+            shots = contrast.shots("fit", rows)
+            terms += scout(variables, shots, contrast.balanced(shots))
+    terms = list(dict.fromkeys(terms))
     if not terms:
         raise PhasescopeError("These settings leave no term on this lattice. Allow more kinds.")
     return terms
@@ -114,7 +129,7 @@ def pose(
         table = Table(terms, data.lattice)
         rows = min(_PRODUCTS / table.cost, _TABLE_CELLS / len(terms))
     # One shot of a shadow says little, and they are fitted in groups, which is cheap.
-    limit = _ROWS * (3 if any(channel.kind == "pauli" for channel in data.channels) else 1)
+    limit = _ROWS * (4 if mixes_bases(data) else 1)
     most = int(effort * np.clip(rows, 600, limit))
     constant = settings.constant and settings.objective == "sr1"
     if run is None or settings.objective == "sr1":
@@ -140,7 +155,7 @@ def _scales(
     models = [_candidate(fit, terms, problem, errors=False).model for fit in fits]
     scales = []
     for values in map(filled, values_of(models, shots)):
-        factor = 1 / (abs(signed @ values) or 1)
+        factor = 1 / (abs(float(signed @ values)) or 1)
         scales.append((factor, -factor * (np.abs(signed) @ values) * settings.constant))
     return scales
 
@@ -157,13 +172,13 @@ def _candidate(
     design = problem.design
     gains = design.gain[fit.terms] * factor
     weights: Array = np.array([rounded(weight) for weight in fit.weights[1:] * gains])
-    constant = fit.weights[0] + shift - weights @ design.mean[fit.terms]
+    constant = round(float(fit.weights[0] + shift - weights @ design.mean[fit.terms]), 2)
     order = np.argsort(problem.slopes(EMPTY)[fit.terms] * fit.weights[1:], kind="stable")
     order = order[weights[order] != 0]
     model = Model(
         tuple(terms[index] for index in fit.terms[order]),
         tuple(weights[order].tolist()),
-        round(float(constant), 2) if abs(constant) > 1 else rounded(constant),
+        constant,
     )
     known = errors and len(fit.terms) <= _MOST_FOR_NEWTON
     spread = [rounded(e) for e in (problem.errors(fit) * gains)[order]] if known else None

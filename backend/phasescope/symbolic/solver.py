@@ -151,7 +151,7 @@ def _combined(weights: Array, columns: Array) -> Array:
 
 
 def _lasso(hessian: Array, linear: Array, penalties: Array, weights: Array) -> Array:
-    """The minimum of ½ w·Hw − linear·w + Σ penalty |w|, by an active set that starts at `weights`."""
+    """The minimum of ½ w·Hw − linear·w + Σ penalty |w|, by an active set from `weights`."""
     signs, free = np.sign(weights), penalties == 0
     for _ in range(10 * len(weights)):
         active = np.flatnonzero(free | (signs != 0))

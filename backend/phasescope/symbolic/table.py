@@ -8,7 +8,7 @@ mean over a point's shots is the mean over all the products that were measured.
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from operator import imul
 
 import numpy as np
@@ -46,7 +46,7 @@ class Shots:
         shift = None if self.shift is None else self.shift[part]
         return Shots(self.data, self.rows[part], self.weights[part], self.batches[part], shift)
 
-    @property
+    @cached_property
     def starts(self) -> Array:
         return np.flatnonzero(np.diff(self.batches, prepend=-1))
 
@@ -65,6 +65,11 @@ class Shots:
     def spread(self, values: Array) -> Array:
         """(..., rows) from (..., batches)."""
         return np.repeat(values, np.diff(self.starts, append=len(self)), axis=-1)
+
+    def merged(self, by: "Shots | None" = None) -> "Shots":
+        """One row in place of each batch, or of each of the finer batches of `by`."""
+        first = self[(self if by is None else by).starts]
+        return replace(first, weights=np.ones(len(first), np.int64))
 
     def grouped(self, size: int) -> "Shots":
         """With each batch divided into equal ones of about `size` rows."""
@@ -128,7 +133,9 @@ class _Products:
         sites, weights = zip(*(t.products(geometry_of(lattice)) for t in terms), strict=True)
         sizes = np.array([len(products) for products in sites])
         if not sizes.all():
-            raise PhasescopeError(f"This lattice has no sites for {terms[sizes.argmin()].name}.")
+            raise PhasescopeError(
+                f"This lattice has no sites for {terms[int(sizes.argmin())].name}."
+            )
         extent = (lattice.sites,) * len(self.variables)
         codes = np.ravel_multi_index(tuple(np.concatenate(sites).T), extent)
         codes, columns = np.unique(codes, return_inverse=True)

@@ -1,6 +1,7 @@
 """A term: a product of site variables averaged over a pool of sites, and what it is called."""
 
 import re
+import zlib
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -12,6 +13,7 @@ from phasescope.symbolic.expression import Node, Style, compute, written
 from phasescope.symbolic.pools import Geometry, Pool
 from phasescope.symbolic.variables import Variable
 
+_MOST_SIGNS = 64
 _SHELL_TAGS = ("nn", "nnn", "3rd", "4th", "5th")
 _SHELL_WORDS = ("nearest", "next-nearest", "third", "fourth", "fifth")
 _ZONE_WORDS = {"": "", "corner": " at the corners", "edge": " on the edge", "bulk": " in the bulk"}
@@ -27,7 +29,7 @@ class Term:
 
     @property
     def structure(self) -> bool:
-        return self.pool.shape in ("structure", "star")
+        return self.pool.shape in ("structure", "star", "pattern")
 
     @property
     def plain(self) -> bool:
@@ -59,6 +61,12 @@ class Term:
 
     def about(self, geometry: Geometry) -> str:
         shape, numbers = self.pool.shape, self.pool.numbers
+        if shape == "pattern":
+            signs = "".join("+" if sign > 0 else "−" for sign in numbers[:_MOST_SIGNS])
+            return (
+                f"Overlap (Σ ε {self.variables[0].symbol})²/N² with a pattern found in the shots: "
+                f"ε = {signs}{'…' * (len(numbers) > _MOST_SIGNS)}. It ignores the order's sign."
+            )
         if self.structure:
             turned = ", averaged over symmetric directions" if shape == "star" else ""
             return (
@@ -147,6 +155,10 @@ class Term:
         return " ".join(forms.get(v.kind, "{0}").format(site, v.number) for v, site in factors)
 
     def _wave(self, style: Style) -> str:
+        if self.pool.shape == "pattern":
+            # Formulas are combined by their terms' names, so each pattern needs its own.
+            label = f"{zlib.crc32(bytes(sign > 0 for sign in self.pool.numbers)) % 16**4:04x}"
+            return rf"\mathrm{{pattern\ {label}}}" if style == "latex" else f"pattern {label}"
         pi = r"\pi" if style == "latex" else "π"
         fractions = (Fraction(q).limit_denominator(1000) for q in self.pool.numbers)
         parts = (f"{q.numerator}{pi}/{q.denominator}" if q else "0" for q in fractions)

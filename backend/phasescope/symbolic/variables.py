@@ -28,6 +28,8 @@ class Variable:
     """Which level, Pauli basis, or of cosine and sine."""
     number: float = 0.0
     """The value of that level, or what is subtracted from a number."""
+    unit: float = 1.0
+    """What a number is then divided by."""
 
     @property
     def vector(self) -> bool:
@@ -52,8 +54,9 @@ class Variable:
             return "X, Y and Z are outcomes ±1, averaged over the sites measured in those bases"
         if channel.kind == "angle":
             return f"{symbol} is the angle in radians"
-        shifted = self.kind == "number" and self.number
-        return f"{symbol} is the measured value" + (f" less {self.number:g}" if shifted else "")
+        less = f" less {self.number:g}" if self.kind == "number" and self.number else ""
+        unit = f", in units of {self.unit:g}" if self.unit != 1 else ""
+        return f"{symbol} is the measured value{less}{unit}"
 
     def read(self, data: Dataset, rows: Array) -> tuple[Array, Array | None]:
         """(components, sites, rows) float32, zero where unmeasured; and (sites, rows) 1 where
@@ -61,7 +64,8 @@ class Variable:
         channel = data.channels[self.channel]
         measured = present(channel, rows)[:, self.index if self.kind == "pauli" else 0]
         if self.kind == "number":
-            values = np.where(measured, channel.numbers(rows) - np.float32(self.number), 0)[:, None]
+            values = (channel.numbers(rows) - np.float32(self.number)) / np.float32(self.unit)
+            values = np.where(measured, values, 0)[:, None]
         else:
             values = features(channel, rows)
             values = values if self.vector else values[:, self.index, None]
@@ -79,8 +83,9 @@ def variables_of(data: Dataset, coding: str = "auto") -> list[Variable]:
     for place, (channel, name) in enumerate(zip(data.channels, _symbols(data), strict=True)):
         if channel.binary:
             found.append(_two_levels(data, place, name, coding, rows))
-        elif channel.kind == "pauli":
-            found += [Variable(place, "pauli", letter, i) for i, letter in enumerate(PAULIS)]
+        elif channel.bases is not None:
+            used = np.unique(_glimpse(channel.bases)).tolist()
+            found += [Variable(place, "pauli", PAULIS[i], i) for i in used if i >= 0]
         elif channel.kind == "angle":
             found += [Variable(place, "angle", name), Variable(place, "cos", name)]
             found.append(Variable(place, "sin", name, 1))
@@ -92,6 +97,18 @@ def variables_of(data: Dataset, coding: str = "auto") -> list[Variable]:
                 found += [Variable(place, "level", name, *at) for at in enumerate(channel.coding)]
             found.append(Variable(place, "number", name))
     return found
+
+
+def mixes_bases(data: Dataset) -> bool:
+    """Whether a site's Pauli basis changes from shot to shot, as in classical shadows."""
+    return any(
+        np.ptp(_glimpse(c.bases), axis=0).any() for c in data.channels if c.bases is not None
+    )
+
+
+def _glimpse(bases: Array) -> Array:
+    """An odd step, and the first rows, do not fall in with bases that take turns."""
+    return np.concatenate([bases[:64], bases[:: len(bases) // 1000 * 2 + 1]])
 
 
 def _symbols(data: Dataset) -> list[str]:
@@ -115,9 +132,15 @@ def _two_levels(data: Dataset, place: int, name: str, coding: str, rows: Array) 
 
 
 def _centred(variable: Variable, values: Array) -> Variable:
-    """Products of values that lie far from zero would measure little but their mean."""
+    """Products of values that lie far from zero would measure little but their mean, and those of
+    very large or small ones leave the range of a float."""
     values = values[~np.isnan(values)].astype(float)
-    if not len(values) or not 0 < 3 * values.std() < abs(values.mean()):
+    if not len(values) or not values.std():
         return variable
-    centre = round(float(values.mean()), 1 - int(np.floor(np.log10(values.std()))))
+    power = int(np.floor(np.log10(values.std())))
+    if abs(power) > 3:
+        variable = replace(variable, unit=10.0**power)
+    if 3 * values.std() >= abs(values.mean()):
+        return variable
+    centre = round(float(values.mean()), 1 - power)
     return replace(variable, symbol=f"δ{variable.symbol}", number=centre)

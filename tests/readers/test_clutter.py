@@ -81,6 +81,7 @@ def test_a_file_of_settings_beside_each_point(tmp_path, name, content):
         np.save(tmp_path / f"run_{index}/shots.npy", shots)
         (tmp_path / name.format(index)).write_text(content.format(delta))
     SWEEP.check(load(tmp_path))
+    SWEEP.check(load(shutil.make_archive(f"{tmp_path}-packed", "zip", tmp_path)))
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,8 @@ from phasescope.readers.frames import from_columns
 from phasescope.readers.labels import NUMBER, numbers_in
 from phasescope.readers.layouts import from_arrays
 from phasescope.readers.records import Log, NotShots, Record, naming
-from phasescope.readers.tables import Settings, from_table
+from phasescope.readers.sides import Settings
+from phasescope.readers.tables import from_table
 from phasescope.readers.text import open_text
 from phasescope.readers.vocabulary import BASES_NAME, SHOTS_NAME, SIZE_NAME, may_be_parameter
 
@@ -53,11 +54,8 @@ def _settings(document: Any, log: Log) -> Settings | None:
     """Numbers under the names of files, or for the files beside it."""
     if not isinstance(document, dict):
         return None
-    rows = {
-        k: _metadata(v)
-        for k, v in document.items()
-        if k.casefold() in log.files and isinstance(v, dict)
-    }
+    named = ((key, value) for key, value in document.items() if key.casefold() in log.files)
+    rows = {key: _metadata(value) for key, value in named if isinstance(value, dict)}
     if rows:
         names = dict.fromkeys(name for row in rows.values() for name in row)
         theta = {name: np.array([row.get(name, np.nan) for row in rows.values()]) for name in names}
@@ -122,13 +120,7 @@ def _object(node: dict[str, Any], log: Log, basis: str) -> Iterator[Record]:
         log = replace(log, sites=int(metadata[name]))
     lists = {k: v for k, v in node.items() if isinstance(v, list) and v}
     axes = _axes(node)
-    named = [
-        value for key, value in lists.items() if SHOTS_NAME.fullmatch(str(key)) or key == "data"
-    ]
-    if any(
-        _is_matrix(v) or (isinstance(v[0], str) and len(v) in map(len, axes.values()))
-        for v in named
-    ):
+    if any(_is_array_of_shots(str(key), items, axes) for key, items in lists.items()):
         found = iter([from_arrays({k: _array(k, v) for k, v in lists.items()}, log)])
     else:
         repeats = {key for key in node if "counts" in fields and _REPEATS.fullmatch(str(key))}
@@ -136,6 +128,12 @@ def _object(node: dict[str, Any], log: Log, basis: str) -> Iterator[Record]:
         found = _children(inner, log, basis)
     for record in found:
         yield replace(record, metadata={**metadata, **record.metadata})
+
+
+def _is_array_of_shots(key: str, items: list[Any], axes: dict[str, list[Any]]) -> bool:
+    """Nested lists of numbers, or bit strings with their θ or bases in a list beside them."""
+    parallel = isinstance(items[0], str) and len(items) in map(len, axes.values())
+    return bool(SHOTS_NAME.fullmatch(key) or key == "data") and (parallel or _is_matrix(items))
 
 
 def _metadata(node: dict[str, Any]) -> dict[str, float]:
@@ -172,11 +170,8 @@ def _children(items: Iterable[tuple[str, Any]], log: Log, basis: str) -> Iterato
             lettered = key.isupper() and sort(key) == "bases"
             # Keys such as "delta=0.5" give θ, as the names of folders do.
             part = key if re.search(r"\d", key) and not lettered else ""
-            child = (
-                {"snapshots": child}
-                if re.fullmatch(rf"(.*=)?{NUMBER}", key) and _is_matrix(child)
-                else child
-            )
+            if re.fullmatch(rf"(.*=)?{NUMBER}", key) and _is_matrix(child):
+                child = {"snapshots": child}
             with naming(key[:100]):
                 found = list(_search(child, log, key if lettered else basis))
             yield from (record.within(part) for record in found)
@@ -187,21 +182,15 @@ def _is_rows(items: list[Any]) -> bool:
     if not all(isinstance(item, dict) for item in items):
         return False
     values = list(items[0].values())
-    lists = [value for value in values if isinstance(value, list)]
-    if any(isinstance(v, dict) for v in values) or any(
-        isinstance(x, dict | list) or (isinstance(x, str) and x not in PAULIS)
-        for v in lists
-        for x in v
+    inner = [item for value in values if isinstance(value, list) for item in value]
+    nested = any(isinstance(item, dict) for item in values + inner)
+    if nested or not all(
+        isinstance(item, int | float | None) or item in [*PAULIS] for item in inner
     ):
         return False
-    numbered = sum(
-        bool(re.fullmatch(r"\D+\d+", str(k))) and v in (0, 1, -1) for k, v in items[0].items()
-    )
-    return (
-        bool(lists)
-        or numbered > 2
-        or any(isinstance(v, str) and is_string(v) and len(v) > 1 for v in values)
-    )
+    sites = [k for k, v in items[0].items() if re.fullmatch(r"\D+\d+", str(k)) and v in (0, 1, -1)]
+    strings = [v for v in values if isinstance(v, str) and is_string(v) and len(v) > 1]
+    return bool(inner or strings) or len(sites) > 2
 
 
 def _is_matrix(value: Any) -> bool:

@@ -3,21 +3,21 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
-from phasescope.readers import binary, documents, frames, tables, text
+from phasescope.readers import binary, documents, frames, sides, tables, text
 from phasescope.readers.cells import Table
 from phasescope.readers.files import File, blaming_the_file
 from phasescope.readers.labels import labels
 from phasescope.readers.layouts import basis_indices, exact, from_arrays
 from phasescope.readers.records import Log, NotShots, Record, is_bit_like, naming, runs
-from phasescope.readers.tables import Settings
-from phasescope.readers.vocabulary import BASES_NAME, SETTINGS_NAME, may_be_parameter
+from phasescope.readers.sides import Settings
+from phasescope.readers.vocabulary import BASES_NAME, SETTINGS_NAME
 
 Item = Record | Settings
 
@@ -70,18 +70,9 @@ def _items(file: File, log: Log) -> Iterable[Item]:
         return documents.read_json(path, log)
     if suffix in _OTHER:
         raise NotShots("It is in no format that Phasescope reads.")
-    if log.files and SETTINGS_NAME.fullmatch(name.stem) and (numbers := _assignments(path)):
+    if log.files and SETTINGS_NAME.fullmatch(name.stem) and (numbers := sides.assignments(path)):
         return [Settings.stated(numbers)]
     return [_table(text.read_table(path, log.advance), name.stem, log)]
-
-
-def _assignments(path: Path) -> dict[str, float]:
-    """The numbers of a short file whose lines mostly read `h = 0.5` or `h: 0.5`."""
-    with text.open_text(path) as file:
-        lines = [line for line in file.read(2**14).splitlines() if line.strip()]
-    stated = [line for line in lines if re.match(r"\s*\w+ *[=:]", line)]
-    found = labels("\n".join(stated), loose=False) if 2 * len(stated) > len(lines) else []
-    return {label.name: label.value for label in found if may_be_parameter(label.name)}
 
 
 def _sheets(file: File, log: Log) -> Iterable[Item]:
@@ -101,7 +92,7 @@ def _table(table: Table, stem: str, log: Log) -> Item:
         block = np.stack([table.numbers(column) for column in range(len(table.columns))], axis=1)
         if twin := _twin(block, stem, log):
             return twin
-    return tables.side_table(table, log, stem) or tables.from_table(table, log)
+    return sides.side_table(table, log, stem) or tables.from_table(table, log)
 
 
 def _twin(numbers: Array, stem: str, log: Log) -> Record | None:

@@ -19,12 +19,8 @@ from phasescope.readers.records import Log, Record
 
 def counted(shots: Any, log: Log, basis: str = "", width: int | None = None) -> Record:
     """From `{bit string: count}`, or from a list of bit strings."""
-    keys = list(shots)
-
-    def blame(row: int, cause: str) -> PhasescopeError:
-        return PhasescopeError(f"In entry {row + 1}: {cause}")
-
-    cells = np.array([key.encode() for key in keys])
+    blame = strings.in_entry
+    cells = np.array([key.encode() for key in shots])
     letters = strings.bases(np.array([basis.encode()]), blame) if basis else None
     values, right = strings.outcomes(cells, log, blame, width if letters is None else letters.size)
     bases = None

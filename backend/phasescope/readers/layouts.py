@@ -91,17 +91,12 @@ def from_arrays(arrays: Mapping[str, Array], log: Log, ordered: bool = True) -> 
 
 
 def basis_indices(bases: Array, name: str, log: Log) -> Array:
-    """Letters, or numbers from 0 or from 1, as indices into `PAULIS`."""
-    if bases.dtype.kind in "SU":
-        letters = np.strings.upper(bases.astype("U"))
-        index = np.select([letters == letter for letter in PAULIS], list(range(3)), -1)
-        order = PAULIS
-    else:
-        index = bases - 1 if bases.size and bases.min() > 0 and bases.max() == 3 else bases
-        order = log.options.bases or PAULIS
-        if name.lower() != "recipes":
-            orders = ["".join(letters) for letters in itertools.permutations(PAULIS)]
-            order = log.ask("bases", orders, "Which Pauli bases do the numbers stand for?")
+    """Numbers from 0 or from 1, as indices into `PAULIS`."""
+    index = bases - 1 if bases.size and bases.min() > 0 and bases.max() == 3 else bases
+    order: str = log.options.bases or PAULIS
+    if name.lower() != "recipes":
+        orders = ["".join(letters) for letters in itertools.permutations(PAULIS)]
+        order = log.ask("bases", orders, "Which Pauli bases do the numbers stand for?")
     if not np.isin(index, (0, 1, 2)).all():
         wrong = bases[~np.isin(index, (0, 1, 2))].flat[0]
         raise PhasescopeError(f"{name} holds {wrong}, but a basis is 0, 1, 2 or X, Y, Z.")
@@ -143,21 +138,18 @@ def _spelled_out(arrays: dict[str, Array], log: Log) -> dict[str, Array]:
     right = False
     for key in sorted(arrays, key=lambda key: bool(BASES_NAME.fullmatch(key))):
         array = arrays[key]
-        cells = array.ravel() if array.dtype.kind in "SUO" and array.size else None
-
-        def blame(row: int, cause: str, key: str = key) -> PhasescopeError:
-            return PhasescopeError(f"In {key}, entry {row + 1}: {cause}")
-
+        textual = array.dtype.kind in "SUO" and array.size
         if array.ndim == 2 and SETTINGS_NAME.fullmatch(key) and 1 < array.shape[1] <= 6:
             plain |= {f"theta{number}": column for number, column in enumerate(array.T, 1)}
-        elif cells is not None and SHOTS_NAME.fullmatch(key):
-            values, right = strings.outcomes(cells.astype("S"), log, blame)
+        elif textual and SHOTS_NAME.fullmatch(key):
+            values, right = strings.outcomes(array.ravel().astype("S"), log, strings.in_entry)
             plain[key] = values.reshape(*array.shape, -1)
-        elif cells is not None and BASES_NAME.fullmatch(key):
-            letters = np.array([*PAULIS])[
-                strings.bases(cells.astype("S"), blame)[:, :: -1 if right else 1]
-            ]
-            plain[key] = letters.reshape(array.shape + (-1,) * (letters.shape[1] > 1))
+        elif textual and BASES_NAME.fullmatch(key):
+            index = strings.bases(array.ravel().astype("S"), strings.in_entry)
+            shape = array.shape + (-1,) * (index.shape[1] > 1)
+            # Numbered as the option says, so that reading the numbers gives these letters back.
+            numbers = np.array([*map((log.options.bases or PAULIS).index, PAULIS)], np.int8)
+            plain["recipes"] = numbers[index[:, :: -1 if right else 1]].reshape(shape)
         else:
             plain[key] = array
     # A narrow matrix with such a name holds the shots, if nothing else can.
@@ -169,9 +161,8 @@ def _is_reversed(shape: tuple[int, ...], arrays: Mapping[str, Array], log: Log) 
     vectors = {k: v.ravel() for k, v in arrays.items() if _is_vector(v) and v.size > 1}
     if all(len(vector) != shape[0] for vector in vectors.values()):
         for key, vector in vectors.items():
-            like_theta = (
-                key not in _COORDINATES if len(shape) > 2 else 1 < runs(vector) < len(vector) / 4
-            )
+            blocky = 1 < runs(vector) < len(vector) / 4
+            like_theta = key not in _COORDINATES if len(shape) > 2 else blocky
             if len(vector) == shape[-1] and like_theta and key not in (log.options.axes or ()):
                 question = f"{key} fits the last dimension of {shape}. Do the sites come first?"
                 log.ask("transpose", ["true", "false"], question)

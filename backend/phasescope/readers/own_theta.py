@@ -48,11 +48,11 @@ def check_complete(records: Sequence[Record], columns: Columns) -> None:
 
 
 def sifted(
-    records: Sequence[Record], columns: Columns, labelled: bool, log: Log
+    records: Sequence[Record], columns: Columns, labelled: Sequence[str], log: Log
 ) -> tuple[Columns, dict[str, float]]:
     """The columns that were set by the experimenter, and a table's constants.
 
-    `labelled` says whether the files' names or metadata tell points apart too.
+    `labelled` are the parameters that the files' names or metadata add.
     """
     if log.options.parameters is not None or records[0].facts:
         return columns, {}
@@ -75,6 +75,6 @@ def sifted(
         steady = [other for other in swept if other not in restless]
         if (steady or labelled) and 5 * times.min() < times.max():
             question = f"{records[0].source}: Is {name} a parameter? It changes with most shots."
-            log.ask("parameters", [",".join(steady) or "none", ",".join(swept)], question)
+            log.ask("parameters", [",".join([*n, *labelled]) for n in (steady, swept)], question)
     kept = {n: v for n, v in columns.items() if n not in results and n not in fixed}
     return kept, {n: value for n, value in fixed.items() if n not in results and value == value}

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
+import numpy as np
+
 from phasescope.errors import PhasescopeError
 from phasescope.progress import Progress, Update
-from phasescope.readers import pairing
-from phasescope.readers.files import File
+from phasescope.readers import sides, twins
+from phasescope.readers.files import File, stem
 from phasescope.readers.formats import BINARY, Item, read_file
-from phasescope.readers.labels import NUMBER, pattern
+from phasescope.readers.labels import NUMBER, labels, pattern
 from phasescope.readers.records import Log, NotShots, Record, naming
 from phasescope.readers.values import is_discrete
 from phasescope.readers.vocabulary import BASES_NAME, SHOTS_NAME
@@ -88,7 +90,30 @@ def read_all(files: Sequence[File], log: Log, progress: Progress) -> list[Record
             log.skipped += [
                 replace(s, source=f"{file.name}, {s.source}") for s in tried.log.skipped
             ]
-    return pairing.pair(items, log)
+    records = twins.with_bases([item for item in items if isinstance(item, Record)])
+    tables = [item for item in items if isinstance(item, sides.Settings)]
+    return _without_copies(sides.with_settings(records, tables, log), log)
+
+
+def _without_copies(records: list[Record], log: Log) -> list[Record]:
+    """A file that lies there twice, say zipped and unzipped, must not count twice."""
+    kept, namesakes = [], dict[object, list[Record]]()
+    for record in records:
+        path = stem(record.source)
+        key = PurePosixPath(path).name, frozenset(labels(path)), tuple(record.metadata.items())
+        earlier = namesakes.setdefault(key, [])
+        copies = (r for r in earlier if r.source != record.source and _same(r, record))
+        if original := next(copies, None):
+            log.skip(record.source, f"It holds the same shots as {original.source}.")
+        else:
+            earlier.append(record)
+            kept.append(record)
+    return kept
+
+
+def _same(one: Record, other: Record) -> bool:
+    parts = [[r.matrix, r.counts, r.bases, *r.theta.values()] for r in (one, other)]
+    return len(parts[0]) == len(parts[1]) and all(map(np.array_equal, *parts))
 
 
 def _nothing(attempts: Sequence[_Attempt]) -> list[Record]:
@@ -108,7 +133,7 @@ def _suffix(file: File) -> str:
 
 
 def _spellings(files: Sequence[File]) -> set[str]:
-    names = {name for file in files for name in pairing.spellings(file.name)}
+    names = {name for file in files for name in sides.spellings(file.name)}
     return {name for name in names if not re.fullmatch(NUMBER, name)}
 
 
@@ -120,14 +145,12 @@ def _bundled(files: Sequence[File]) -> list[File]:
             folders.setdefault(PurePosixPath(file.name).parent, []).append(file)
     bundles, taken = {}, set()
     for arrays in folders.values():
-        stems = [PurePosixPath(file.name).stem for file in arrays]
+        stems = {PurePosixPath(file.name).stem: file for file in arrays}
         # With samples_2.npy beside it, samples.npy is one of a series.
-        alone = [
-            s
-            for s in stems
-            if SHOTS_NAME.fullmatch(s) and not any(re.match(rf"{s}\W?_?\(?\d", o) for o in stems)
-        ]
-        for main in (arrays[stems.index(stem)] for stem in alone[:1]):
+        series = {re.sub(r"[\W_]*\d.*", "", name) for name in stems if re.search(r"\d", name)}
+        for main in [f for s, f in stems.items() if SHOTS_NAME.fullmatch(s) and s not in series][
+            :1
+        ]:
             beside = tuple(file for file in arrays if file is not main)
             bundles[main.name] = replace(main, beside=beside)
             taken |= {file.name for file in beside}

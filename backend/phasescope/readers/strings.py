@@ -21,6 +21,11 @@ _ATOMS = bytes.maketrans(b"gre", b"01/")
 """Ground, Rydberg and empty. The slash comes just before 0."""
 
 
+def in_entry(row: int, cause: str) -> PhasescopeError:
+    """The `Blame` for strings that are not in a table."""
+    return PhasescopeError(f"In entry {row + 1}: {cause}")
+
+
 def outcomes(cells: Array, log: Log, blame: Blame, width: int | None = None) -> tuple[Array, bool]:
     """From bytes, with whether site 0 was on the right. `width` is the sites, if they are known."""
     first = bytes(cells[0]).lower()

@@ -2,9 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,58 +19,12 @@ from phasescope.readers.vocabulary import (
     BASES_NAME,
     BOOKKEEPING_NAME,
     COUNT_NAME,
-    SETTINGS_NAME,
     SIZE_NAME,
     TOTAL_NAME,
     may_be_parameter,
 )
 
 _SAMPLE = 20_000
-
-
-@dataclass(frozen=True, eq=False)
-class Settings:
-    """A side table: θ for other files, or for blocks of their shots."""
-
-    theta: dict[str, Array]
-    units: dict[str, str]
-    files: list[str] | None = None
-    """The file of each row, if a column names them."""
-    beside: bool = False
-    """Whether only its name says that it holds settings, and for which files."""
-    source: str = ""
-
-    @classmethod
-    def stated(cls, numbers: Mapping[str, Any]) -> Self:
-        """From numbers, and from lists of numbers."""
-        return cls({k: np.array(v, float, ndmin=1) for k, v in numbers.items()}, {}, beside=True)
-
-
-def side_table(table: Table, log: Log, stem: str) -> Settings | None:
-    """The table as settings, if a column names or numbers files, or if its name says that it is."""
-    numbered = {re.sub(r"[\W\d_]", "", name) for name in log.files if re.search(r"\d", name)}
-    numbering = not re.search(r"\d", stem) and (numbered - {""}) & {*map(str.casefold, table.names)}
-    by_name = bool(log.files and (SETTINGS_NAME.fullmatch(stem) or numbering))
-    for column in range(min(len(table.columns), 50)):
-        sample = table.sample(column)
-        if sample and 2 * sum(cell.casefold() in log.files for cell in sample) >= len(sample):
-            files = [cell.decode(errors="replace") for cell in table.columns[column]]
-            break
-    else:
-        if not by_name or len(table.columns) > 6 or _holds_bits(table):
-            return None
-        column, files = -1, None
-        if table.names == [""] and not re.search(r"theta|param|label|value", stem, re.I):
-            table = replace(table, names=[stem])
-    numbers, units = _numeric(table, (c for c in range(len(table.columns)) if c != column), log)
-    return Settings(*_named(table, numbers, units), files)
-
-
-def _holds_bits(table: Table) -> bool:
-    samples = [table.sample(column) for column in range(len(table.columns))]
-    if any(re.fullmatch(r"0[01]+|[01]{7,}", cell) for sample in samples for cell in sample):
-        return True
-    return len(table.lines) > 9 and sum(set(sample) <= {"0", "1", "-1"} for sample in samples) > 2
 
 
 def from_table(table: Table, log: Log) -> Record:
@@ -92,7 +45,7 @@ def from_table(table: Table, log: Log) -> Record:
     metadata, blocks = _remarked(table)
     string = sites.string_column(table, free, log)
     free = [c for c in free if c != string and not _is_bookkeeping(table, c)]
-    numbers, units = _numeric(table, free, log)
+    numbers, units = numeric_columns(table, free, log)
     if options.counts is None:
         counted = [c for c in numbers if COUNT_NAME.fullmatch(split_unit(table.names[c])[0])][:1]
     numbers = {c: values for c, values in numbers.items() if c not in counted}
@@ -118,8 +71,8 @@ def from_table(table: Table, log: Log) -> Record:
     if options.counts is None and not counted:
         counted = _count_column(table, numbers, record, string is not None, log)
     numbers = {c: v for c, v in numbers.items() if c not in counted and options.parameters is None}
-    given, given_units = _numeric(table, asked, log)
-    theta, named_units = _named(table, numbers | given, units | given_units)
+    given, given_units = numeric_columns(table, asked, log)
+    theta, named_units = named_columns(table, numbers | given, units | given_units)
     if not any(table.names) and (numbers or asked):
         spelled = ",".join(str(column + 1) for column in numbers)
         log.choose("parameters", spelled, ["none"], "These columns are unlike the sites.")
@@ -159,7 +112,7 @@ def _is_bookkeeping(table: Table, column: int) -> bool:
     return bool(BOOKKEEPING_NAME.fullmatch(name)) and (bool(name) or any(table.names))
 
 
-def _numeric(
+def numeric_columns(
     table: Table, columns: Iterable[int], log: Log
 ) -> tuple[dict[int, Array], dict[int, str]]:
     """The columns that hold numbers, and the units that their cells end with."""
@@ -190,7 +143,7 @@ def _is_count(table: Table, column: int) -> bool:
     return bool(COUNT_NAME.fullmatch(table.names[column]))
 
 
-def _named(
+def named_columns(
     table: Table, numbers: dict[int, Array], units: dict[int, str]
 ) -> tuple[dict[str, Array], dict[str, str]]:
     theta, named_units = {}, {}

@@ -33,7 +33,7 @@ def sweep(records: Sequence[Record], log: Log) -> Sweep:
     records = [_in_runs(record) for record in records]
     units = {name: unit for record in records for name, unit in record.units.items()}
     tiers = _tiers(records, units, log) if log.options.theta is None else []
-    labelled = any(_varying(tier.columns) for tier in tiers if tier.trust > 0)
+    labelled = next(filter(None, ([*_varying(t.columns)] for t in tiers if t.trust > 0)), [])
     columns, constants = sifted(records, own_columns(records), labelled, log)
     check_complete(records, columns)
     if tiers:

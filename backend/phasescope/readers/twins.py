@@ -1,0 +1,67 @@
+"""Bases that are not in the file of outcomes: in a twin file, or in the file's name."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from phasescope.data.channel import PAULIS
+from phasescope.errors import PhasescopeError
+from phasescope.readers.labels import NUMBER
+from phasescope.readers.records import Record
+
+
+def with_bases(found: Sequence[Record]) -> list[Record]:
+    """The records of outcomes, completed by those that hold bases alone."""
+    records = [record for record in found if record.channels]
+    twins = [record for record in found if not record.channels]
+    if not twins:
+        return _with_named_bases(records)
+    by_numbers: dict[tuple[str, ...], list[Record]] = {}
+    for twin in twins:
+        by_numbers.setdefault(_numbers(twin), []).append(twin)
+    others = twins if len(records) == 1 else by_numbers.get((), [])
+    return [_with_twin(record, by_numbers.get(_numbers(record), others)) for record in records]
+
+
+def _numbers(record: Record) -> tuple[str, ...]:
+    return tuple(re.findall(NUMBER, record.source))
+
+
+def _with_twin(record: Record, twins: Sequence[Record]) -> Record:
+    """Of the twins with the right numbers in their names, the one with the most words in common."""
+    if record.bases is not None:
+        return record
+
+    def likeness(twin: Record) -> tuple[bool, int]:
+        ours, theirs = (set(re.split(r"[\W_]+", r.source.casefold())) for r in (record, twin))
+        return twin.rows == record.rows, len(ours & theirs)
+
+    ranked = sorted(twins, key=likeness, reverse=True)
+    if not ranked or (len(ranked) > 1 and likeness(ranked[0]) == likeness(ranked[1])):
+        raise PhasescopeError(f"{record.source}: No one file of bases has a name that matches it.")
+    twin = ranked[0]
+    if twin.sites != record.sites or twin.rows not in (1, record.rows):
+        raise PhasescopeError(
+            f"{twin.source}: It has {twin.rows:,} rows of {twin.sites} bases, but "
+            f"{record.source} has {record.rows:,} shots of {record.sites} sites."
+        )
+    bases = twin.matrix[:, ::-1] if record.reversed else twin.matrix
+    return replace(record, bases=np.broadcast_to(bases, record.matrix.shape))
+
+
+def _with_named_bases(records: list[Record]) -> list[Record]:
+    """One file for each string of bases, such as `counts_XXZ.json`, or for X, Y and Z."""
+    words = [re.findall(r"(?<![^\W_])[XYZxyz]+(?![^\W_]|=|_-?\d)", r.source) for r in records]
+    found = [
+        next((word.upper() for word in own[::-1] if len(word) in (1, record.sites)), "")
+        for own, record in zip(words, records, strict=True)
+    ]
+    if not all(found) or len(set(found)) < 2 or any(r.bases is not None for r in records):
+        return records
+    indices = [np.array([PAULIS.index(letter) for letter in word], np.int8) for word in found]
+    return [
+        replace(r, bases=np.broadcast_to(index[:: -1 if r.reversed else 1], r.matrix.shape))
+        for r, index in zip(records, indices, strict=True)
+    ]

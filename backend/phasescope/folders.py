@@ -23,6 +23,8 @@ def whole_folder(folder: Path) -> Iterator[Path]:
 
     `folder` must not hold anything yet: records never change.
     """
+    if folder.exists() and any(folder.iterdir()):
+        raise PhasescopeError(f"{folder} already holds other files. Move it, or write elsewhere.")
     folder.parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(dir=folder.parent, prefix=".partial-"))
     try:

@@ -8,6 +8,7 @@ from phasescope import symbolic, systems
 from phasescope.analysis import pauli
 from phasescope.analysis.gauge import check_gauge
 from phasescope.errors import PhasescopeError
+from phasescope.readers.options import ReadOptions
 from phasescope.vae.plan import make_plan
 from phasescope_server import jobs, orders, results
 from phasescope_server.access import Access
@@ -19,12 +20,21 @@ from phasescope_server.tables import JobRow
 
 def submit(access: Access, order: orders.Order) -> Job:
     _check(access, order)
+    if isinstance(order, orders.Read) and order.extends:
+        order = _as_before(order, access.job(order.extends, order=True))
     with access.store.session() as session:
         require_room(access, session)
         row = jobs.add(session, order, access.visitor.name, draft=order.kind == "read")
         session.refresh(row)
     access.broker.announce(row)
     return access.show(row)
+
+
+def _as_before(order: orders.Read, earlier: JobRow) -> orders.Read:
+    """Files that extend a data set are read as its own were, or their bits could be flipped."""
+    options = earlier.order.get("options", {}) | dict.fromkeys(("theta", "name", "files"))
+    options |= order.options.model_dump(exclude_none=True)
+    return order.model_copy(update={"options": ReadOptions.model_validate(options)})
 
 
 def require_room(access: Access, session: Session) -> None:

@@ -45,7 +45,9 @@ class Read(Named):
     kind: Literal["read"] = "read"
     upload: Id
     options: ReadOptions = ReadOptions()
-    extends: Id | None = Field(None, description="A data set whose shots come first.")
+    extends: Id | None = Field(
+        None, description="A data set whose shots come first, and whose options are the defaults."
+    )
 
 
 class Simulate(Named):

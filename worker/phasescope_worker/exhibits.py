@@ -13,10 +13,9 @@ from phasescope_server.schemas import Picture, Plot, Series
 
 if TYPE_CHECKING:
     from phasescope.analysis.bubbles import Bubbles
-    from phasescope.symbolic.formula import Formula
-
     from phasescope.analysis.gauge import Gauge
     from phasescope.analysis.pca import PCA
+    from phasescope.symbolic.formula import Formula
 
 _DRAWN = 3
 """Components on the lattice, and points with a plot of their bubbles."""

@@ -74,5 +74,7 @@ def heldout_loss(
     used = np.maximum(np.diff(held.offsets), 1)
     weights = (data.shots("heldout") / used)[point] / data.shots("heldout").sum()
     residuals = loss - (np.bincount(point, loss, held.points) / used)[point]
-    variance = weights**2 @ (residuals**2 * (used / np.maximum(used - 1, 1))[point])
+    squares = residuals**2 * (used / np.maximum(used - 1, 1))[point]
+    # A point's only shot has no scatter of its own, and takes that of all shots.
+    variance = weights**2 @ np.where(used[point] > 1, squares, loss.var())
     return float(weights @ loss), float(np.sqrt(variance))

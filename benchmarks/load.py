@@ -1,9 +1,9 @@
-"""A server under load, on loopback: `python -m benchmarks.load`. It takes about three minutes."""
+"""A server under load, on loopback."""
 
 import asyncio
 import random
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from datetime import timedelta
 from statistics import median, quantiles
 from typing import Any
@@ -12,12 +12,14 @@ import httpx
 import psutil
 from sqlalchemy import insert, select
 
+from benchmarks.clock import Row
 from phasescope_server.settings import Settings
 from phasescope_server.store import Store
 from phasescope_server.tables import JobRow, new_id
 from tests.live import Server, serving, until
-from tests.server.dashboard import CALLBACK, panels, redraw
+from tests.server.dashboard import CALLBACK, drawn, question
 
+COLUMNS = ("What", "Measured")
 VIEWERS = 50
 SECONDS = 20
 PAUSE = 3
@@ -40,14 +42,12 @@ class Scene:
         self.link = server.origin + share["path"]
         self.points = len(api.call("GET", f"/datasets/{self.dataset}")["shots"])
         self.keys = [info["key"] for info in api.wait(self.run)["maps"]]
-        self.dependencies = api.call("GET", f"{server.url}/_dash-dependencies")
         self.view = {"data": self.dataset, "run": self.run, "tab": "point", "point": "0"}
-        self.panels = panels(self.page(self.view))
+        self.drawn = drawn(self.page(self.view))
         self.random = random.Random(0)
 
     def page(self, view: dict[str, str]) -> Any:
-        body = redraw(self.dependencies, "/page", view)
-        return self.server.api.call("POST", self.server.url + CALLBACK, body)
+        return self.server.api.call("POST", self.server.url + CALLBACK, question(view))
 
     async def ask_api(self, http: httpx.AsyncClient) -> None:
         where = {"points": [self.random.randrange(self.points)]}
@@ -63,15 +63,11 @@ class Scene:
         (await http.request(method, f"/api{path}", json=body)).raise_for_status()
 
     async def click(self, http: httpx.AsyncClient) -> None:
-        """A point or a layer, with every callback that a browser then sends."""
+        """A point or a layer, with the callback that a browser then sends."""
         point, key = self.random.randrange(self.points), self.random.choice(self.keys)
         field, value = self.random.choice([("point", str(point)), ("layer", f"{self.run}:{key}")])
-        stale = [name for name, read in self.panels.items() if field in read]
-        outermost = [a for a in stale if not any(a.startswith(f"{b}/") for b in stale)]
-        assert outermost
-        bodies = [redraw(self.dependencies, name, self.view | {field: value}) for name in outermost]
-        for answer in await asyncio.gather(*(http.post(CALLBACK, json=body) for body in bodies)):
-            assert 'role":"alert' not in answer.raise_for_status().text
+        answer = await http.post(CALLBACK, json=question(self.view | {field: value}, self.drawn))
+        assert 'role":"alert' not in answer.raise_for_status().text
 
     async def crowd(self, click: Click, viewers: int, pause: float, most: int) -> list[float]:
         """The milliseconds of each click. Any error ends the benchmark."""
@@ -152,13 +148,8 @@ def many_runs(scene: Scene) -> dict[str, str]:
     return figures
 
 
-def main() -> None:
+def rows() -> Iterator[Row]:
     with serving() as server:
         scene = Scene(server)
         for measure in (viewers, memory, many_runs):
-            for name, figure in measure(scene).items():
-                print(f"| {name} | {figure} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+            yield from measure(scene).items()

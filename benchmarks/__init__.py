@@ -1,0 +1,1 @@
+"""Times and peak memory, as the tables of docs/benchmarks.md."""

@@ -22,7 +22,7 @@ class Borders:
 
     def __init__(self, theta: Array, regimes: Array) -> None:
         self.regimes, self.edges = regimes, sweep.edges(theta)
-        varying = max(np.count_nonzero(np.ptp(theta, axis=0)), 1)
+        varying = max(int(np.count_nonzero(np.ptp(theta, axis=0))), 1)
         self._reach = max(round(len(theta) ** (1 / varying) / 2), 3)
         ends = np.sort(regimes[self.edges], axis=1)
         self.crossings: dict[tuple[int, int], Array] = {

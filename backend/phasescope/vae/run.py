@@ -129,7 +129,7 @@ class Run:
             raise PhasescopeError(
                 "This run was trained on other data, or on data read another way."
             )
-        titles = facts["conditionals"]
+        titles, stored = facts["conditionals"], dict[str, Any](facts, **arrays)
         return cls(
             data=data,
             settings=TrainSettings(**facts["settings"]),
@@ -138,5 +138,5 @@ class Run:
             layers=read_layers(facts["layers"], arrays),
             conditionals=dict(zip(titles, arrays["conditionals"], strict=True)),
             conditional_errors=dict(zip(titles, arrays["conditional-errors"], strict=True)),
-            **{name: (facts | arrays)[name] for name in _FACTS + _ARRAYS},
+            **{name: stored[name] for name in _FACTS + _ARRAYS},
         )

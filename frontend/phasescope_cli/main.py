@@ -1,5 +1,6 @@
 """The entry point. Command modules import the heavy parts only when they run."""
 
+import gc
 import sys
 
 import typer
@@ -38,7 +39,12 @@ app.command("secrets")(admin.make_secrets)
 
 
 def main() -> None:
+    # Imports make a million objects that stay. Walking them again and again, and once more on the
+    # way out, takes a second.
+    gc.set_threshold(100_000)
     try:
         app()
     except (PhasescopeError, OSError) as error:
         sys.exit(f"Error: {error}")
+    finally:
+        gc.freeze()

@@ -52,7 +52,6 @@ def serve(
     show_key: Annotated[bool, typer.Option(help="Put the owner's key in the link.")] = True,
 ) -> None:
     """Start the API, the dashboard and workers, and print the link."""
-    gc.disable()
     from phasescope_server.broker import Broker
     from phasescope_server.keys import owner_key
     from phasescope_server.store import Store
@@ -69,7 +68,7 @@ def serve(
         server = _web_server(settings)
         # Walking all that was imported would otherwise stall a request for 0.1 s now and then.
         gc.freeze()
-        gc.enable()
+        gc.set_threshold(2000)
         shown = "127.0.0.1" if host == "0.0.0.0" else f"[{host}]" if ":" in host else host
         link = f"http://{shown}:{listener.getsockname()[1]}{settings.prefix}/"
         key = f"?key={quote(owner_key(settings), safe='')}" if show_key else ""

@@ -8,14 +8,12 @@ from urllib.parse import parse_qsl
 import dash_mantine_components as dmc
 import plotly
 from dash import (
-    ALL,
     MATCH,
     ClientsideFunction,
     Dash,
     Input,
     Output,
     State,
-    ctx,
     dcc,
     html,
     set_props,
@@ -28,7 +26,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from phasescope_server.client import Client
 from phasescope_server.settings import Settings
-from phasescope_ui import actions, panels, widgets
+from phasescope_ui import actions, panels
 from phasescope_ui.pages import shell
 from phasescope_ui.visit import Visit
 
@@ -41,6 +39,7 @@ _INDEX = """<!DOCTYPE html>
 <body>{%app_entry%}{%config%}{%scripts%}{%renderer%}</body>
 </html>"""
 
+_STORES = ("view", "question", "answer", "change", "event", "acting")
 _THEME = {
     "primaryColor": "indigo",
     "primaryShade": 9,
@@ -110,7 +109,7 @@ def create_dashboard(prefix: str = "") -> Dash:
             dmc.Modal(id="dialog", size=620, closeButtonProps={"aria-label": "Close"}),
             dmc.NotificationContainer(id="notices", position="bottom-left"),
             dcc.Download("download"),
-            *(dcc.Store(name) for name in ("view", "question", "answer", "change", "uploaded")),
+            *(dcc.Store(name) for name in _STORES),
         ],
         theme=_THEME,
         forceColorScheme="light",
@@ -126,15 +125,14 @@ def _visit(view: dict[str, str], polling: bool = False) -> Visit:
 
 
 def _connect(dash: Dash) -> None:
-    target = {"action": MATCH, "arg": MATCH}
-    button = target | {"label": MATCH}
-    graph, csv = (target | {"figure": part} for part in ("graph", "numbers"))
+    graph = {"action": MATCH, "arg": MATCH, "figure": "graph"}
 
     def in_browser(function: str, *inputs: Input, at_once: bool = False) -> None:
         script = ClientsideFunction("view", function)
         dash.clientside_callback(script, *inputs, prevent_initial_call=not at_once)  # type: ignore[no-untyped-call]
 
     in_browser("change", Input("change", "data"), at_once=True)
+    in_browser("acting", Input("acting", "data"))
     in_browser("control", Input({"control": MATCH, "also": MATCH}, "value"))
     in_browser("gesture", Input(graph, "clickData"), Input(graph, "selectedData"))
 
@@ -148,30 +146,12 @@ def _connect(dash: Dash) -> None:
         busy = any(drawn["busy"] for drawn in visit.drawn.values())
         return {"change": change, "drawn": visit.drawn, "busy": busy}
 
-    @dash.callback(Input("uploaded", "data"), State("view", "data"), prevent_initial_call=True)
+    @dash.callback(
+        Input("event", "data"),
+        State("view", "data"),
+        running=[(Output("acting", "data"), True, False)],
+        prevent_initial_call=True,
+    )
     async def act(event: dict[str, Any], view: dict[str, str]) -> None:
         if change := await actions.perform(_visit(view), event):
             set_props("change", {"data": change})
-
-    @dash.callback(
-        Input(button, "n_clicks"),
-        State({**target, "field": ALL}, "value"),
-        State("view", "data"),
-        running=[(Output(button, "loading"), True, False)],
-        prevent_initial_call=True,
-    )
-    async def press(clicks: int | None, _: list[Any], view: dict[str, str]) -> None:
-        if clicks:
-            pressed = ctx.inputs_list[0]["id"]
-            fields = {state["id"]["field"]: state.get("value") for state in ctx.states_list[0]}
-            await act(pressed | {"fields": fields | {"pressed": pressed["label"]}}, view)
-
-    @dash.callback(
-        Input(csv, "n_clicks"),
-        State(graph, "figure"),
-        State(csv, "name"),
-        prevent_initial_call=True,
-    )
-    async def numbers(clicks: int | None, figure: dict[str, Any], name: str) -> None:
-        if clicks:
-            widgets.send_numbers(figure, name)

@@ -40,8 +40,6 @@ _CHOICES = {
     "empty_sites": {"drop": "drop those shots", "missing": "keep them, with missing sites"},
     "bit_order": {"left": "site 0 on the left", "right": "site 0 on the right"},
 }
-# Otherwise Dash learns of a keystroke a moment later, and a quick Enter sends the old text.
-_TYPED = {"debounce": True, "spellCheck": False}
 _WIDE = ("objective", "terms", "operators", "observable", "theta")
 
 
@@ -61,7 +59,7 @@ class Form:
         kind: str = "form",
         beside: Node = None,
     ) -> Node:
-        submit = button(self.visit, self.act, label, self.arg, look, buttonProps={"type": "submit"})
+        submit = button(self.visit, self.act, label, self.arg, look, type="submit")
         # Outside a <dialog>, this method makes the browser send nothing.
         parts = present(children)
         return submit and html.Form(
@@ -73,15 +71,15 @@ class Form:
         order = ["label", "input", "description"]
         described = {"description": about.replace("`", ""), "inputWrapperOrder": order}
         props["className"] = "wide" * (name in _WIDE)
-        return {"id": place, "label": label, "size": "xs", **described, **props}
+        return {"id": place, "name": name, "label": label, "size": "xs", **described, **props}
 
     def text(self, name: str, label: str, value: Any = "", about: str = "", hint: str = "") -> Node:
         props = self._props(name, label, about, value=typed(value), placeholder=hint)
-        return dmc.TextInput(**props, **_TYPED, autoComplete="off")
+        return dmc.TextInput(**props, spellCheck=False, autoComplete="off")
 
     def lines(self, name: str, label: str, value: str = "", about: str = "") -> Node:
         props = self._props(name, label, about, value=value)
-        return dmc.Textarea(**props, **_TYPED, autosize=True, minRows=3, maxRows=10)
+        return dmc.Textarea(**props, spellCheck=False, autosize=True, minRows=3, maxRows=10)
 
     def select(
         self,
@@ -126,7 +124,7 @@ class Form:
         if "enum" in schema:
             hint = "off" if name == "genetic" else "automatic"
             return self.select(name, label, schema["enum"], value, about, hint)
-        if "enum" in schema.get("items", {}) and schema.get("default"):
+        if _several(schema):
             return self.select(name, label, schema["items"]["enum"], value, about)
         return self.text(name, label, value, about, "automatic" * ("default" in schema))
 
@@ -136,6 +134,11 @@ def _schemas(model: type[BaseModel]) -> dict[str, dict[str, Any]]:
     """Each field's JSON schema, with `X | None` reduced to X."""
     fields = model.model_json_schema()["properties"].items()
     return {name: schema.get("anyOf", [{}])[0] | schema for name, schema in fields}
+
+
+def _several(schema: dict[str, Any]) -> bool:
+    """Whether the field is a list to choose several from. The browser joins them with commas."""
+    return "enum" in schema.get("items", {}) and bool(schema.get("default"))
 
 
 def label_of(name: str) -> str:
@@ -152,4 +155,7 @@ def typed(value: Any) -> str:
 def parse(model: type[M], fields: Fields) -> M:
     """The model from those fields that are its own. An empty one takes its default."""
     given = {name: fields[name] for name in model.model_fields if fields.get(name)}
+    for name, schema in _schemas(model).items():
+        if _several(schema) and name in given:
+            given[name] = given[name].split(",")
     return model.model_validate(given)

@@ -26,7 +26,7 @@ PAULI_SUMS = (
 )
 NO_STRUCTURE = (
     "No latent is active: as far as the model can tell, the shots follow one distribution at "
-    "every θ. There is one regime and no boundary."
+    "every θ. There is one regime and no boundary. A fainter change may show in the first look."
 )
 AUC = (
     "AUC is the chance that f is larger inside than outside, on held-out shots: 0.5 is a coin "

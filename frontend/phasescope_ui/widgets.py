@@ -10,11 +10,18 @@ from dash import dcc, html, set_props
 from dash.development.base_component import Component
 
 from phasescope_server.schemas import Job
-from phasescope_ui.actions import Action, change, offered
+from phasescope_ui.actions import Action, Fields, Outcome, change, offered, viewing
 from phasescope_ui.figures.style import CONFIG, Figure
 from phasescope_ui.panels import Node
 from phasescope_ui.text import duration, file_name, latex_pieces
 from phasescope_ui.visit import Visit
+
+_LOOKS = {
+    "default": "button",
+    "filled": "button filled",
+    "danger": "button filled danger",
+    "subtle": "link",
+}
 
 
 def present(nodes: Iterable[Node]) -> list[Node]:
@@ -39,24 +46,27 @@ def badge(text: str, kind: str = "") -> Node:
     return html.Span(text, className=f"badge {kind}")
 
 
+def _button(label: Node, kind: str, data: Mapping[str, str], **props: Any) -> Node:
+    """The scripts in `assets` know a button by its `data`."""
+    props |= {f"data-{name}": value for name, value in data.items()}
+    return html.Button(label, className=kind, **{"type": "button", **props})
+
+
 def button(
     visit: Visit, act: Action, label: str, arg: str = "", look: str = "default", **props: Any
 ) -> Node:
-    """Nothing, if the visitor may not do it. `look` is filled, default, subtle or danger."""
-    if not offered(visit, act):
-        return None
-    style = {"variant": "filled", "color": "red.9"} if look == "danger" else {"variant": look}
-    size = "compact-xs" if look == "subtle" else "xs"
-    name = {"action": act.__name__, "arg": arg, "label": label}
-    return dmc.Button(label, id=name, size=size, **style, **props)
+    """Nothing, if the visitor may not do it. `look` is one of `_LOOKS`, or a CSS class."""
+    data = {"act": act.__name__, "arg": arg}
+    return _button(label, _LOOKS.get(look, look), data, **props) if offered(visit, act) else None
 
 
-def go(label: Node, kind: str = "button", current: bool | None = None, **fields: object) -> Node:
+def go(label: Node, kind: str = "button", props: Fields | None = None, **fields: object) -> Node:
     """A button that only changes fields of the view."""
-    props: dict[str, Any] = {"data-go": change(**fields)}
-    if current is not None:
-        props["aria-pressed"] = str(current).lower()
-    return html.Button(label, className=kind, type="button", **props)
+    return _button(label, kind, {"go": change(**fields)}, **props or {})
+
+
+def pressed(on: bool) -> dict[str, Any]:
+    return {"aria-pressed": str(on).lower()}
 
 
 def switch(
@@ -69,9 +79,15 @@ def switch(
     **also: str,
 ) -> Node:
     """A row of buttons, one for each value of a field of the view."""
-    buttons = [go(text, "", key == value, **{field: key}, **also) for key, text in options.items()]
-    for choice, key in zip(buttons, options, strict=True):
-        choice.title = (hints or {}).get(key)
+    buttons = [
+        go(
+            text,
+            "",
+            pressed(key == value) | {"title": (hints or {}).get(key)},
+            **{field: key} | also,
+        )
+        for key, text in options.items()
+    ]
     return box(kind, *buttons, role="group", **{"aria-label": label})
 
 
@@ -122,8 +138,7 @@ def upload(
 ) -> Node:
     """Sends files to `path` and hands the answer to `then`. It belongs inside `uploading`."""
     data = {"upload": visit.url(path), "then": then.__name__, "arg": arg, "folder": "1" * folder}
-    props: dict[str, Any] = {f"data-{name}": value for name, value in data.items()}
-    return html.Button(label, className=kind, type="button", **props)
+    return _button(label, kind, data)
 
 
 def uploading(*children: Node) -> Node:
@@ -133,19 +148,13 @@ def uploading(*children: Node) -> Node:
 
 def graph(figure: Figure, title: str, key: str = "", on: Action | None = None) -> Node:
     """A figure with its caption and exports. `on` gets its clicks and lassos, and `key`."""
-    target = {"action": on.__name__ if on else "", "arg": key or title}
-    name = file_name(title)
-    height, width = figure["layout"].pop("height", None), figure["layout"].pop("width", None)
-    exports = [
-        html.Button(
-            kind.upper(), type="button", **dict[str, Any]({"data-image": kind, "data-name": name})
-        )
-        for kind in ("svg", "png")
-    ]
-    exports.append(html.Button("CSV", id=target | {"figure": "numbers"}, name=name, type="button"))
+    name, layout = file_name(title), figure["layout"]
+    height, width = layout.pop("height", None), layout.pop("width", None)
+    exports = [_button(kind.upper(), "", {"image": kind, "name": name}) for kind in ("svg", "png")]
+    exports.append(_button("CSV", "", {"act": send_numbers.__name__, "arg": name}))
     caption = [html.Span(title), box("exports", *exports, role="group", **{"aria-label": "Export"})]
     plot = dcc.Graph(
-        id=target | {"figure": "graph"},
+        id={"action": on.__name__ if on else "", "arg": key or title, "figure": "graph"},
         figure=figure,
         config=CONFIG,  # type: ignore[arg-type]
         responsive=True,
@@ -154,12 +163,15 @@ def graph(figure: Figure, title: str, key: str = "", on: Action | None = None) -
     return html.Figure([html.Figcaption(caption), plot], className="fill" * (height is None))
 
 
-def send_numbers(figure: Figure, name: str) -> None:
+@viewing
+async def send_numbers(_: Visit, name: str, figure: Fields) -> Outcome:
     # Both import pandas, which the server can start without.
     from phasescope.tables import to_csv
     from phasescope_ui.figures.numbers import numbers
 
-    set_props("download", {"data": {"content": to_csv(numbers(figure)), "filename": f"{name}.csv"}})
+    table = to_csv(numbers(dict(figure)))
+    set_props("download", {"data": {"content": table, "filename": f"{name}.csv"}})
+    return Outcome()
 
 
 def math(latex: str) -> Node:

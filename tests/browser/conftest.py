@@ -43,7 +43,10 @@ def browse(browser):
 @pytest.fixture
 def owner(server, browse):
     """Opens a view of the shared server with the owner's key."""
-    return lambda **view: browse(f"{server.link}&{urlencode(view)}")
+    yield lambda **view: browse(f"{server.link}&{urlencode(view)}")
+    # What a failed test leaves running must not hold up the next.
+    for job in server.api.call("GET", "/jobs", params={"state": ["queued", "running"]}):
+        server.api.call("POST", f"/jobs/{job['id']}/cancel")
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ The browser tests, the guide's screenshots and the browser benchmark all drive i
 
 import json
 import shutil
+import time
 from contextlib import contextmanager
 from io import BytesIO
 from urllib.parse import parse_qsl, urlsplit
@@ -64,11 +65,13 @@ class Screen:
         self.settle()
 
     def settle(self):
-        """Wait until no request is on its way and every figure is drawn."""
-        drawn = """() => [...document.querySelectorAll('.dash-graph')].every(
+        """Wait until no button waits, no request is on its way and every figure is drawn."""
+        drawn = """() => !document.querySelector('[data-act][aria-busy]') && [
+            ...document.querySelectorAll('.dash-graph')].every(
             graph => graph.querySelector('.main-svg') && !graph.matches('.dash-graph--pending'))"""
-        quiet = 0
+        quiet, deadline = 0, time.monotonic() + PATIENCE_MS / 1000
         while quiet < 3:
+            assert time.monotonic() < deadline, f"The page never settles: {self._pending}"
             self.page.wait_for_timeout(40)
             quiet = quiet + 1 if self.page.evaluate(drawn) and not self._pending else 0
 

@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 
@@ -31,6 +33,7 @@ def test_a_formula_is_edited_exported_and_applied(server, neel, audit):
     neel.type("Formula", f"1 - 2 {name}")
     neel.press("Map it")
     neel.sees(f"f{int(name[1:]) + 1}", ".details h2")
+    neel.formula()
     assert np.allclose(neel.numbers().iloc[:, 2], 1 - 2 * before.iloc[:, 2], atol=1e-3)
 
     settings = {"size": 2, "grid": "4x4"}
@@ -73,6 +76,7 @@ def test_the_objective_is_chosen_and_refused_with_its_cause(neel):
     assert neel.formula()["settings"]["objective"] == "sr3"
 
 
+@pytest.mark.skipif("PHASESCOPE_PYSR_PYTHON" not in os.environ, reason="needs PySR")
 def test_a_genetic_search_runs_and_is_cancelled(neel, server):
     neel.press("Options")
     neel.choose("Genetic search (PySR)", "on raw sites")

@@ -15,8 +15,10 @@ def form_for(role):
 
 
 def untouched(node):
+    """As the browser sends a form."""
     inputs = (part for part in node._traverse() if hasattr(part, "value"))
-    return {part.id["field"]: part.value for part in inputs}
+    values = {part.name: part.value or "" for part in inputs}
+    return {name: ",".join(v) if isinstance(v, list) else v for name, v in values.items()}
 
 
 @pytest.mark.parametrize("model", [TrainSettings, FitSettings, ReadOptions, SimulateSettings])

@@ -11,8 +11,7 @@
     request.onloadend = () => {
       bar.hidden = true;
       const fields = { status: request.status, body: request.responseText };
-      const data = { action: zone.dataset.then, arg: zone.dataset.arg, fields };
-      window.dash_clientside.set_props("uploaded", { data });
+      window.dash_clientside.view.act(zone.dataset.then, zone.dataset.arg, fields);
     };
     Object.assign(bar, { hidden: false, value: 0 });
     request.open("POST", zone.dataset.upload);

@@ -38,9 +38,28 @@
     ask();
   }
 
+  // Dash ignores a value that has not changed, so each event carries its time.
+  function act(action, arg, fields) {
+    set("event", { action, arg, fields, at: performance.now() });
+  }
+
+  // A button is read from the page at once: a redraw may replace it before Dash would look.
+  function press(button) {
+    const plot = button.closest("figure")?.querySelector(".js-plotly-plot");
+    const form = Object.fromEntries(new FormData(button.form ?? undefined));
+    const fields = plot ? structuredClone({ data: plot.data, layout: plot.layout }) : form;
+    button.ariaBusy = "true";
+    act(button.dataset.act, button.dataset.arg, { ...fields, pressed: button.textContent });
+  }
+
   window.dash_clientside = Object.assign(window.dash_clientside || {}, {
     view: {
+      act,
       change,
+      acting(running) {
+        if (running) return;
+        for (const button of document.querySelectorAll("[data-act]")) button.ariaBusy = null;
+      },
       control(value) {
         const { control, also } = window.dash_clientside.callback_context.triggered_id;
         change(`${new URLSearchParams({ [control]: value ?? "" })}&${also}`);
@@ -72,6 +91,8 @@
 
   addEventListener("popstate", () => change());
   addEventListener("click", (event) => {
+    const button = event.target.closest("[data-act]");
+    if (button && !button.ariaBusy) press(button);
     const target = event.target.closest("[data-go], a[href^='?']");
     if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();

@@ -23,7 +23,7 @@ def _chart(traces: list[Trace], x: dict[str, Any], y: dict[str, Any], **layout: 
 
 
 def _line(name: str, x: Any, y: Any, **trace: Any) -> Trace:
-    line = {"type": "scatter", "mode": "lines", "line": {"width": 1.6}}
+    line = {"type": "scatter", "mode": "lines" if len(x) > 1 else "markers", "line": {"width": 1.6}}
     return {**line, "name": plain(name), "x": x, "y": np.array(y, float), **trace}
 
 

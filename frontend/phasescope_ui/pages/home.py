@@ -24,7 +24,7 @@ async def home(visit: Visit) -> Node:
             w.box(
                 "row",
                 w.button(visit, simulate, system.title, system.name, "subtle"),
-                w.button(visit, ask_options, "Options…", system.name, "subtle", className="quiet"),
+                w.button(visit, ask_options, "Options…", system.name, "link quiet"),
             ),
             w.note(system.description),
         )
@@ -46,16 +46,14 @@ async def home(visit: Visit) -> Node:
 @action
 async def ask_options(visit: Visit, system: str, _: Fields) -> Outcome:
     found = next(known for known in await visit.api.systems() if known.name == system)
-    form = Form(visit, simulate, f"{system}/options")
+    form = Form(visit, simulate, system)
     fields = form.settings(SimulateSettings, ["size", "shots", "grid", "paper"])
     return Outcome(dialog=(found.title, form("Simulate", w.note(found.description), fields)))
 
 
 @action
 async def simulate(visit: Visit, system: str, fields: Fields) -> Outcome:
-    order = orders.Simulate(
-        system=system.partition("/")[0], settings=parse(SimulateSettings, fields)
-    )
+    order = orders.Simulate(system=system, settings=parse(SimulateSettings, fields))
     return Outcome(address(data=(await visit.api.submit(order)).id))
 
 

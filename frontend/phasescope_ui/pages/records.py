@@ -56,11 +56,9 @@ def state(job: Job) -> Node:
 def status(visit: Visit, job: Job) -> Node:
     """The progress of a job that has not ended, or why it gave no result."""
     if job.ended is None:
-        return w.box(
-            "row grow", w.progress(job), w.button(visit, cancel, "Cancel", f"{job.id}{visit.panel}")
-        )
+        return w.box("row grow", w.progress(job), w.button(visit, cancel, "Cancel", job.id))
     why = f"failed: {job.error.detail}" if job.error else "was cancelled."
-    again = w.button(visit, retry, "Retry", f"{job.id}{visit.panel}")
+    again = w.button(visit, retry, "Retry", job.id)
     return job.state != "done" and w.box(
         "row grow", w.note(f"{title(job)} {why}", "problem grow"), again
     )
@@ -89,16 +87,15 @@ def controls(visit: Visit, job: Job) -> list[Node]:
     ]
 
 
-# Two panels may offer to stop one job, and their buttons must differ: the panel follows the id.
 @action
 async def cancel(visit: Visit, job: str, _: Fields) -> Outcome:
-    await visit.api.act(job.partition("/")[0], "cancel")
+    await visit.api.act(job, "cancel")
     return Outcome()
 
 
 @action
 async def retry(visit: Visit, job: str, _: Fields) -> Outcome:
-    await visit.api.act(job.partition("/")[0], "retry")
+    await visit.api.act(job, "retry")
     return Outcome()
 
 

@@ -45,13 +45,7 @@ def drop_zone(visit: Visit) -> Node:
 
 @action
 async def read_upload(visit: Visit, extends: str, answer: Fields) -> Outcome:
-    """Files that extend a data set are read as its own were, or their bits could be flipped."""
-    earlier = (await visit.job(extends)).order.get("options", {}) if extends else {}
-    order = orders.Read(
-        upload=uploaded(schemas.Upload, answer).id,
-        options=ReadOptions.model_validate(earlier | dict.fromkeys(("theta", "name", "files"))),
-        extends=extends or None,
-    )
+    order = orders.Read(upload=uploaded(schemas.Upload, answer).id, extends=extends or None)
     return Outcome(address(data=(await _read(visit, order)).id))
 
 

@@ -28,7 +28,7 @@ _EXPORTS = {"tex": "LaTeX", "py": "NumPy", "json": "JSON"}
 
 
 async def search(visit: Visit) -> Node:
-    form = Form(visit, fit, "settings")
+    form = Form(visit, fit)
     first = ["objective", "terms", "genetic", "order"]
     fields = form.settings(FitSettings, first, without=["sites"])
     return [form("Search", fields), await slot(visit, site_picker, className="stack")]

@@ -28,7 +28,7 @@ async def untrained(visit: Visit, why: str) -> list[Node]:
 
 @action
 async def ask_training(visit: Visit, _: str, __: Fields) -> Outcome:
-    form = Form(visit, train, "settings")
+    form = Form(visit, train)
     about = "The paper's networks keep one latent vector per shot, and train far more slowly."
     preset = form.select("preset", "Model", _PRESETS, "default", about)
     rest = form.settings(TrainSettings, ["seed", "latents"], without=["preset"])

@@ -28,9 +28,7 @@ async def _item(visit: Visit, job: Job, key: str, label: str, **also: str) -> No
 
 def _link(label: Node, layer: str, **also: str) -> Node:
     """`view.js` marks the one that the canvas shows, so that choosing redraws nothing here."""
-    link = w.go(label, "item", layer=layer, low="", high="", **also)
-    setattr(link, "data-map", layer)
-    return link
+    return w.go(label, "item", {"data-map": layer}, layer=layer, low="", high="", **also)
 
 
 @panel

@@ -155,9 +155,9 @@ async def threshold(visit: Visit, name: str, fields: Fields) -> Outcome:
 async def saved_list(visit: Visit) -> Node:
     saved = await visit.api.selections(visit.get("data"))
     visit.watch()
-    items = [w.button(visit, load_selection, s.name, s.id, "subtle", justify="left") for s in saved]
+    items = [w.button(visit, load_selection, s.name, s.id, "item") for s in saved]
     on = bool(visit.get("saved"))
-    show = saved and w.go("Outline all", "link", on, saved="" if on else "1")
+    show = saved and w.go("Outline all", "link", w.pressed(on), saved="" if on else "1")
     manage = w.button(visit, manage_selections, "Manage…", look="subtle")
     return (saved or manage) and w.section("Selections", *items, w.box("row", show, manage))
 

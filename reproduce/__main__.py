@@ -1,10 +1,14 @@
-"""`python -m reproduce [NAME...]` makes some parts, or all, and rewrites them in docs/papers.md."""
+"""`python -m reproduce` rewrites the results in docs/papers.md from scratch.
 
+With names it makes only those parts, and reuses the data and runs of earlier calls.
+"""
+
+import shutil
 import sys
 import time
 from importlib import import_module
 
-from reproduce.frame import Page
+from reproduce.frame import CACHE, Page
 
 PARTS = (
     "rydberg",
@@ -24,6 +28,8 @@ PARTS = (
 def main(names: list[str]) -> None:
     if unknown := set(names) - set(PARTS):
         sys.exit(f"There is no part {unknown.pop()!r}. The parts are: {', '.join(PARTS)}.")
+    if not names:
+        shutil.rmtree(CACHE, ignore_errors=True)
     for name in names or PARTS:
         start, page = time.monotonic(), Page(name)
         import_module(f"reproduce.{name}").main(page)

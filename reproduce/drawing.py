@@ -1,6 +1,7 @@
 """The panels that many figures share."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -8,6 +9,10 @@ from matplotlib.colors import CenteredNorm
 
 from phasescope.arrays import Array
 from phasescope.data import Dataset, Lattice, Layer, sweep
+
+if TYPE_CHECKING:
+    from phasescope.analysis.pca import PCA
+    from phasescope.vae.run import Run
 
 
 def heat(
@@ -33,6 +38,36 @@ def on_lattice(ax: Any, lattice: Lattice, values: Array, title: str, **style: An
     image = np.reshape(values, (1, *(lattice.shape or (-1,)))[-2:])
     ax.figure.colorbar(ax.imshow(image, **(style or _style(image))), ax=ax, shrink=0.8)
     ax.set(title=title, xticks=[], yticks=[])
+
+
+def training(ax: Any, run: "Run", model: str = "default") -> None:
+    """Each latent's log σ², which falls below 0 if it becomes active."""
+    ax.plot(run.history["step"], run.history["log_variance"])
+    ax.set(xlabel="step", ylabel="log σ²", title=f"{model}: {len(run.active)} active")
+
+
+def latent_maps(
+    axes: Sequence[Any], run: "Run", prefix: str = "", flip: bool = False, title: str = ""
+) -> None:
+    """One panel for each of the first active latents. Panels that are left over stay empty."""
+    for number, ax in enumerate(axes, 1):
+        if number <= len(run.active):
+            found = run.layer(f"{prefix}z{number}")
+            heat(ax, run.data, found, title + found.title, flip)
+        else:
+            ax.axis("off")
+
+
+def spectrum(ax: Any, found: "PCA", title: str) -> None:
+    ax.semilogy(np.arange(len(found.explained)) + 1, found.explained, "o", markersize=3)
+    ax.set(xlabel="component", ylabel="explained variance", title=title)
+
+
+def clusters(ax: Any, data: Dataset, found: "PCA", title: str) -> None:
+    """Shots on the first two components, coloured by the first parameter."""
+    dots = ax.scatter(*found.projections.T[:2], c=data.theta[found.points, 0], s=1, cmap="plasma")
+    ax.set(xlabel="ℓ₁", ylabel="ℓ₂", title=title)
+    ax.figure.colorbar(dots, ax=ax, label=data.names[0])
 
 
 def _style(values: Array) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,8 +13,10 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import phasescope as ps
+from phasescope.arrays import Array
 from phasescope.data import Dataset, Layer
 from phasescope.data.layer import read_layers, record_layers
+from phasescope.data.means import point_means
 from phasescope.folders import read_record, whole_folder, write_record
 from phasescope.systems import Simulation, simulation
 
@@ -50,10 +52,28 @@ def simulated(system: str, **fields: Any) -> Simulation:
 
 
 def trained(data: Dataset, **fields: Any) -> "Run":
-    folder = cached("run", {"data": data.checksum, "held": int(data.held.sum()), **fields})
+    folder = cached("run", {"data": data.fingerprint, **fields})
     if not folder.exists():
         ps.train(data, **fields).store(folder)
     return ps.Run.open(folder, data)
+
+
+def means(data: Dataset, observable: Callable[[Array], Array]) -> Array:
+    """(columns, points) means of what `observable` gives for rows, as (rows, columns)."""
+    return point_means(data, observable).mean.T
+
+
+def explained(run: "Run", values: Array) -> float:
+    """Cross-validated R² of a cubic regression from a run's latent maps to `values`."""
+    from sklearn.linear_model import RidgeCV
+    from sklearn.model_selection import KFold, cross_val_score
+    from sklearn.preprocessing import PolynomialFeatures
+
+    terms, folds = (
+        PolynomialFeatures(3).fit_transform(run.latents),
+        KFold(5, shuffle=True, random_state=0),
+    )
+    return float(cross_val_score(RidgeCV(), terms, values, cv=folds).mean())
 
 
 def layer(layers: Iterable[Layer], key: str) -> Layer:
@@ -86,7 +106,9 @@ class Page:
             yield figure.subplots(rows, columns, squeeze=False).ravel()
             figure.savefig(path, dpi=110)
         # A palette makes the file a quarter of the size.
-        Image.open(path).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE).save(path)
+        Image.open(path).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2).save(
+            path
+        )
         self.say(f"![{about or name}]({path.relative_to(DOCS).as_posix()})")
 
     def write(self) -> None:

@@ -145,6 +145,6 @@ def _write(out: Path, data: "Dataset", formula: "Formula") -> None:
     formula.store(out / _STORED)
     files = {"formula.json": formula.to_json(), "maps.csv": table(data, [formula.layer])}
     if formula.terms:
-        files |= {"formula.tex": f"{formula.latex}\n", "formula.py": formula.to_numpy()}
+        files |= {"formula.tex": formula.to_latex(), "formula.py": formula.to_numpy()}
     write(out, files)
     typer.echo("\n".join(filter(None, [formula.text, formula.coding, formula.verdict])))

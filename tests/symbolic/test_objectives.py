@@ -64,7 +64,7 @@ def test_a_run_that_cannot_be_followed_is_refused(data, run):
         ps.explain(data, UPPER, objective="sr2", run=run)
     with pytest.raises(ps.PhasescopeError, match="others held out"):
         ps.explain(data.resplit(0.5), UPPER, objective="sr3", run=run)
-    with pytest.raises(ps.PhasescopeError, match="too few"):
+    with pytest.raises(ps.PhasescopeError, match="no active latent z9"):
         ps.explain(data, UPPER, objective="sr3", run=run, latent=9)
 
 

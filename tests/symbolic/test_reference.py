@@ -38,6 +38,12 @@ def test_j1j2_formulas_follow_the_exact_correlators(j1j2, phase, least):
     assert phase != "Néel" or any(DIAGONAL in rung.text for rung in formula.ladder)
 
 
+def test_of_all_pairs_l1_keeps_the_diagonal_bonds(j1j2):
+    data, _, nnn = j1j2
+    bonds = ps.explain(data, nnn > 0.7, terms=["pairs"]).drawing.bonds
+    assert sorted(bonds.tolist()) == data.lattice.shells(2)[1][1].tolist()
+
+
 @pytest.mark.slow
 def test_pysr_finds_the_diagonal_bonds_from_raw_spins(j1j2):
     data, _, nnn = j1j2

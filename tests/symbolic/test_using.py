@@ -57,6 +57,7 @@ def test_terms_are_what_their_names_say():
         "<n_i n_j>_{nn,edge}": rim[..., 0, 1:] * rim[..., 0, :-1],
         "<n_i n_j n_k>_line": rim[:, :2, :, :2] * rim[:, :2, :, 1:3] * rim[:, :2, :, 2:],
         "<n_(0,0) n_(1,1)>_sym": rim[..., 0, 0] * rim[..., 1, 1],
+        "<s_(3,3) s_0>_sym": np.stack([s[:, 0, 0] * s[:, 3, 3], s[:, 0, 3] * s[:, 3, 0]], axis=1),
         "<(-1)^(x+y) s_i>": (-1) ** (x + y) * s,
         "S_s(pi/2,0)": np.abs((1j**x * s).mean(axis=(1, 2))) ** 2,
         "n_0 n_5 - 2 tanh(s_3)^2/4": n[:, 0, 0] * n[:, 1, 1] - np.tanh(1) ** 2 / 2,

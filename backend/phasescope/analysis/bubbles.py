@@ -44,8 +44,9 @@ class Bubbles:
     @property
     def layers(self) -> list[Layer]:
         power, decay = self.power, self.exponential
-        length = -1 / np.where(decay.slope < 0, decay.slope, np.nan)
-        about = "Of the fit P(s) ∝ {} to the sizes s of runs of aligned spins."
+        length = -1 / decay.slope
+        about = "Of the fit P(s) ∝ {} to the sizes s of runs of aligned spins. "
+        about += "It is blank where P(s) does not fall."
         laws = {"power": about.format("s^η"), "exponential": about.format("exp(−s/ξ)")}
         layers = [
             Layer("eta", "Bubble exponent η", laws["power"], power.slope, power.error),
@@ -177,7 +178,10 @@ def _measured_share(measured: Array, ring: bool) -> Array:
 
 
 def _fit(shares: Array, x: Array) -> Decay:
-    """Both laws get the same loss, so that their R² can be compared. It takes three sizes."""
+    """Both laws get the same loss, so that their R² can be compared.
+
+    A fit is blank with fewer than three sizes, or if P(s) does not fall, as in a ferromagnet.
+    """
     known = ~np.isnan(shares)
     shares = np.nan_to_num(shares)
 
@@ -199,7 +203,7 @@ def _fit(shares: Array, x: Array) -> Decay:
         trials = slope + np.multiply.outer([0, -1, 1], step)
         slope = np.choose(np.argmin([squares(trial) for trial in trials], axis=0), trials)
         step = step / 2
-    blank = np.where(np.count_nonzero(shares[:, 0], axis=1) < 3, np.nan, 0)
+    blank = np.where((np.count_nonzero(shares[:, 0], axis=1) > 2) & (slope[:, 0] < 0), 0, np.nan)
     count, missed = np.maximum(known[:, 0].sum(axis=1), 1), squares(slope)[:, 0] + blank
     spread = (shares[:, 0] ** 2).sum(axis=1) - shares[:, 0].sum(axis=1) ** 2 / count
     return Decay(

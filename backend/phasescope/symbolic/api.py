@@ -135,7 +135,10 @@ def check(
     ):
         raise PhasescopeError("The run was trained on other shots, or with others held out.")
     if (settings.latent or 1) > len(run.active):
-        raise PhasescopeError(f"The run has {len(run.active)} active latents: too few for this.")
+        raise PhasescopeError(
+            f"The run has no active latent z{settings.latent or 1} for {name} to follow. "
+            "sr1 needs none."
+        )
     if name == "sr2" and run.plan.group != 1:
         raise PhasescopeError("sr2 needs a latent vector per shot: train a run with group 1.")
     if (name == "sr2" or settings.projector == "conditional") and not (

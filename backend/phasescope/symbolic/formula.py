@@ -63,6 +63,11 @@ class Formula(Summary):
         """The content of `formula.json`."""
         return self.model_dump(mode="json", include=set(Summary.model_fields))
 
+    def to_latex(self) -> str:
+        """The formula for math mode, under a comment that states its coding."""
+        self._require_terms()
+        return f"% {self.coding}\n{self.latex}\n"
+
     def to_numpy(self) -> str:
         """The source of a module that needs only NumPy. Its `order_parameter` gives `values`."""
         self._require_terms()

@@ -21,6 +21,8 @@ from phasescope.symbolic.variables import variables_of
 LONGEST_TEXT = 20_000
 
 _STRUCTURE = re.compile(r"(S_\w+)\(([^,]*),?([^,]*)\)(_sym)?")
+_PLACE = r"[0-9]{1,5}(?:\.[0-9]{1,2})?"
+_PLACED = rf"([A-Za-z][A-Za-z0-9]*)_(?:\(({_PLACE}),({_PLACE})\)|({_PLACE}))"
 _WAVE = re.compile(r"0|(-?)([0-9]{0,4})\*?pi(?:/([1-9][0-9]{0,2}))?")
 
 
@@ -64,16 +66,17 @@ class _Names:
                     terms += [term for term in model.terms if not term.plain]
         self.known = {key_of(term.name): term for term in terms}
 
-    def look_up(self, key: str) -> Node:
+    def look_up(self, name: str) -> Node:
+        key = key_of(name)
         if key in self.formulas:
             formula = self.formulas[key]
             self._require_applicable(formula)
             self.used |= {term.name: term for term in formula.model.terms}
             return formula.model.node
-        term = self.known.get(key) or self._structure_factor(key)
+        term = self.known.get(key) or self._structure_factor(key) or self._copies(key)
         if term is None:
             raise PhasescopeError(
-                f"{key[:40]!r} is no term, formula or function here. {self._hint(key)}"
+                f"{name[:40]!r} is no term, formula or function here. {self._hint(key)}"
             )
         self.used[term.name] = term
         return named(term.name)
@@ -94,6 +97,16 @@ class _Names:
         q = (Fraction(f"{p[1]}{p[2] or 1}/{p[3] or 1}") if p[0] != "0" else 0 for p in parts)
         pool = Pool("star" if match[4] else "structure", tuple(map(float, q)))
         return Term(uniform.variables, pool) if len(parts) == 2 else None
+
+    def _copies(self, key: str) -> Term | None:
+        """Any product of up to four sites, pooled with its symmetric copies."""
+        if not re.fullmatch(f"<({_PLACED}){{1,4}}>_sym", key):
+            return None
+        factors = re.findall(_PLACED, key)
+        singles = [term for symbol, *_ in factors if (term := self.known.get(f"{symbol}_0"))]
+        places = tuple(float(n) for _, x, y, along in factors for n in (x or along, y or 0))
+        variables = tuple(term.variables[0] for term in singles)
+        return Term(variables, Pool("copies", places)) if len(singles) == len(factors) else None
 
     def _require_applicable(self, formula: Formula) -> None:
         matched = formula.matched(self.data).channels

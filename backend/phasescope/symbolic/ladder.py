@@ -15,7 +15,8 @@ _CLEAR = 3
 
 def climb(problem: Problem, costs: Array, most: int, progress: Progress) -> list[Fit]:
     """Fits of more and more terms, until a further one would only fit noise."""
-    proposed = _l1_path(problem, costs, most + min(2 * most, 32), within(progress, 0, 0.6))
+    path = _l1_path(problem, costs, most + min(2 * most, 32), within(progress, 0, 0.6))
+    proposed = np.array(list(dict.fromkeys(t for fit in path for t in fit.terms.tolist())), int)
     columns, fit, rungs = problem.columns(proposed), EMPTY, list[Fit]()
     taken = [0]
     for size in [*(size for size in _SIZES if size < most), most]:
@@ -38,6 +39,18 @@ def climb(problem: Problem, costs: Array, most: int, progress: Progress) -> list
         fit = problem.newton(fit.on(proposed[np.array(taken[1:]) - 1]))
         rungs.append(fit)
     return rungs
+
+
+def lasso(problem: Problem, most: int, progress: Progress) -> list[Fit]:
+    """The terms of each step of the L1 path, refitted.
+
+    Terms that are alike enter together, where `climb` would take an arbitrary few of them.
+    """
+    supports = {}
+    for fit in _l1_path(problem, np.ones(len(problem.design.gain)), most, progress):
+        largest = np.sort(fit.terms[np.argsort(-np.abs(fit.weights[1:]))[:most]])
+        supports[len(largest)] = fit.on(largest)
+    return [problem.newton(supports[size]) for size in sorted(supports) if size]
 
 
 def pruned(problem: Problem, fits: list[Fit], keep_first: bool) -> list[Fit]:
@@ -64,9 +77,9 @@ def _sweep(gradient: Array, hessian: Array, column: int) -> None:
     hessian -= np.outer(pivot, hessian[column])
 
 
-def _l1_path(problem: Problem, costs: Array, most: int, progress: Progress) -> Array:
-    """The terms that get a weight as the penalty falls, until there are `most`."""
-    fit, entered = EMPTY, dict[int, None]()
+def _l1_path(problem: Problem, costs: Array, most: int, progress: Progress) -> list[Fit]:
+    """Fits under a falling penalty, until `most` terms have had a weight."""
+    fit, path, entered = EMPTY, [], set[int]()
     pulls = np.abs(problem.slopes(fit)) / costs
     for step, penalty in enumerate(pulls.max() * _PATH):
         progress(Update(max(step / len(_PATH), len(entered) / most), "Following the L1 path"))
@@ -74,8 +87,9 @@ def _l1_path(problem: Problem, costs: Array, most: int, progress: Progress) -> A
         working = np.union1d(fit.terms, eager[pulls[eager] > penalty])
         fit = problem.newton(fit.on(working), penalty * costs[working], steps=2)
         fit = fit.on(working[fit.weights[1:] != 0])
-        entered |= dict.fromkeys(fit.terms.tolist())
+        path.append(fit)
+        entered.update(fit.terms.tolist())
         if len(entered) >= most or penalty < 0.2 / np.sqrt(problem.draws):
             break
         pulls = np.abs(problem.slopes(fit)) / costs
-    return np.array(list(entered), np.int64)
+    return path

@@ -11,7 +11,7 @@ from phasescope.errors import PhasescopeError
 from phasescope.progress import Progress, Update, within
 from phasescope.symbolic import library, objectives, scouting
 from phasescope.symbolic.designs import Design, Quadratic, Tabulated
-from phasescope.symbolic.ladder import climb, pruned
+from phasescope.symbolic.ladder import climb, lasso, pruned
 from phasescope.symbolic.model import Model, rounded, values_of
 from phasescope.symbolic.pairs import are_many_pairs
 from phasescope.symbolic.sampling import Contrast
@@ -67,14 +67,13 @@ def sparse_search(
     terms = terms_for(contrast, settings, effort)
     problem = pose(terms, contrast, settings, run, effort)
     progress = within(progress, 0.3, 1)
-    if settings.l1:
-        most = settings.max_terms or (128 if "pairs" in settings.terms else 10)
-        shadows = mixes_bases(contrast.data)
+    if settings.l1 and "pairs" in settings.terms:
+        fits = lasso(problem, settings.max_terms or 256, progress)
+    elif settings.l1:
+        shadows, most = mixes_bases(contrast.data), settings.max_terms or 10
         fits = climb(problem, np.array([library.cost(t, shadows) for t in terms]), most, progress)
-        # Of many single pairs each says little, so none need stand clear of its error. And the
-        # best single string of shadows is not given up for others that are merely measured oftener.
-        if "pairs" not in settings.terms and most <= _MOST_PRUNED:
-            fits = pruned(problem, fits, keep_first=shadows)
+        # The best single string of shadows is not given up for others that are measured oftener.
+        fits = pruned(problem, fits, keep_first=shadows) if most <= _MOST_PRUNED else fits
     elif len(terms) <= _MOST_FOR_NEWTON:
         fits = [problem.newton(EMPTY.on(np.flatnonzero(problem.design.gain)))]
     else:
@@ -147,7 +146,8 @@ def _scales(
     contrast: Contrast,
     settings: FitSettings,
 ) -> list[tuple[float, float]]:
-    """A factor and a constant for each fit. Gradients fix neither, so f is made ±1 on average."""
+    """A factor and a constant for each fit. Gradients fix neither, so f is made +1 inside on average
+    and −1 outside."""
     if settings.objective == "sr1":
         return [(1.0, 0.0)] * len(fits)
     shots = contrast.shots("fit", len(problem.task.shots))
@@ -155,7 +155,7 @@ def _scales(
     models = [_candidate(fit, terms, problem, errors=False).model for fit in fits]
     scales = []
     for values in map(filled, values_of(models, shots)):
-        factor = 1 / (abs(float(signed @ values)) or 1)
+        factor = 1 / (float(signed @ values) or 1)
         scales.append((factor, -factor * (np.abs(signed) @ values) * settings.constant))
     return scales
 
@@ -181,5 +181,5 @@ def _candidate(
         constant,
     )
     known = errors and len(fit.terms) <= _MOST_FOR_NEWTON
-    spread = [rounded(e) for e in (problem.errors(fit) * gains)[order]] if known else None
+    spread = [rounded(e) for e in (problem.errors(fit) * np.abs(gains))[order]] if known else None
     return Candidate(model, len(order), fit.converged, spread)

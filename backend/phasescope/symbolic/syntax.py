@@ -31,7 +31,7 @@ def key_of(name: str) -> str:
 
 
 def read(text: str, look_up: Callable[[str], Node]) -> Node:
-    """`look_up` gives the meaning of a name's key, or raises."""
+    """`look_up` gives the meaning of a name, or raises."""
     parser = _Parser(text, look_up)
     tree = parser.sum(0)
     if parser.tokens:
@@ -75,7 +75,7 @@ class _Parser:
     def atom(self, depth: int) -> Node:
         if not self.tokens:
             raise PhasescopeError("The formula ends too soon: a term or a number is missing.")
-        token = key_of(self.tokens.pop())
+        token = self.tokens.pop()
         if token == "(" or ((token in FUNCTIONS or token in _POWERS) and self._took("(")):
             inner = self.sum(depth + 1)
             if not self._took(")"):

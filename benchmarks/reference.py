@@ -50,7 +50,18 @@ def _reference_sets(folder: Path) -> Iterator[Row]:
             f"{seconds(look)}; {seconds(fit)}",
         )
     region = region_file(folder / "region.csv", data, inside)
-    pairs = command("explain", path, "--region", region, "--set", "terms=pairs", "--out", folder)
+    pairs = command(
+        "explain",
+        path,
+        "--region",
+        region,
+        "--set",
+        "terms=pairs",
+        "--set",
+        "l1=false",
+        "--out",
+        folder,
+    )
     yield (
         f"`{path.name}`: `explain` with all {data.sites * (data.sites - 1) // 2:,} pairs",
         str(pairs),

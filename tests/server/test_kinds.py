@@ -54,7 +54,7 @@ def test_a_formula_is_exported_edited_and_applied(finished):
     assert found[ORDERED].min() > 0 > found[:4].max()
     facts = finished.call("GET", f"/jobs/{formula}/formula.json")
     assert facts["significant"]
-    assert finished.http.get(f"/jobs/{formula}/formula.tex").text.strip() == facts["latex"]
+    assert facts["latex"] in finished.http.get(f"/jobs/{formula}/formula.tex").text.splitlines()
     assert "import numpy" in finished.http.get(f"/jobs/{formula}/formula.py").text
     edited = finished.do("edit", dataset=dataset, text="2*g", formulas={"g": formula})
     assert values(finished, edited, "f") == pytest.approx(2 * found, abs=1e-3)

@@ -38,7 +38,7 @@ class Attempt:
         self.job = job
         self.work = store.work / job
         self.first: tuple[float, float] | None = None
-        """The time and the fraction of the first update, which is above 0 after a checkpoint."""
+        """The time and the fraction of the first update past 0, which may be a checkpoint's."""
         self.reported = 0.0
 
     def make(self) -> None:
@@ -82,7 +82,8 @@ class Attempt:
 
     def _progress(self, update: Update) -> None:
         clock = time.monotonic()
-        self.first = self.first or (clock, update.fraction)
+        if not (self.first and self.first[1]):
+            self.first = clock, update.fraction
         if clock - self.reported < REPORT_SECONDS:
             return
         elapsed, gained = clock - self.first[0], update.fraction - self.first[1]

@@ -159,7 +159,9 @@ class Trainer:
         if not (means.isfinite().all() and self.optimizer.weights.isfinite().all()):
             self._retreat()
             return
-        row = self.history[(stop - 1) * _HISTORY // plan.steps]
+        # Evenly in log(step), so that a training of days has a curve within seconds.
+        place = np.log(start / self.round + 1) / np.log(plan.steps / self.round + 1)
+        row = self.history[int(place * _HISTORY)]
         row[0], row[1:] = stop, means
         due = stop * _VALIDATIONS // plan.steps > start * _VALIDATIONS // plan.steps
         if plan.annealed and due and len(self.spare):

@@ -154,7 +154,7 @@ def download_formula(access: Anyone, id: Id, suffix: Literal["json", "tex", "py"
     formula = Formula.open(results.object_of(access.folder(id)))
     if suffix == "json":
         return download(to_json(formula.to_json()).decode(), "application/json", "formula.json")
-    text = formula.to_numpy() if suffix == "py" else f"{formula.latex}\n"
+    text = formula.to_numpy() if suffix == "py" else formula.to_latex()
     return download(text, "text/plain", row.name, f"formula.{suffix}")
 
 

@@ -1,7 +1,5 @@
 """How long the dashboard takes to answer, measured inside headless Chromium.
 
-    python -m benchmarks.browser
-
 A time runs from the release of the mouse button to the first frame after the last change that it
 causes. Clicks, changes of layer and links are timed while another run is being trained.
 """
@@ -13,9 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.clock import Row, seconds
 from tests.browser.driver import Screen, chromium
 from tests.live import Server, serving, until
 
+COLUMNS = ("What", "Measured")
 REPEATS = 20
 LINKS = 5
 
@@ -65,9 +65,9 @@ def _link_drawn(browser: Any, link: str) -> float:
     screen = Screen(browser, "about:blank")
     screen.page.add_init_script(f"({_FIRST_SIGHT})('.canvas .hm', '')")
     screen.page.goto(link)
-    seconds = until(lambda: screen.page.evaluate("seen"), pause=0.25) / 1000
+    seen = until(lambda: screen.page.evaluate("seen"), pause=0.25)
     screen.context.close()
-    return float(seconds)
+    return float(seen / 1000)
 
 
 def _session(server: Server, browser: Any, data: str) -> Iterator[tuple[str, float]]:
@@ -78,7 +78,7 @@ def _session(server: Server, browser: Any, data: str) -> Iterator[tuple[str, flo
     screen = Screen(browser, f"{server.link}&data={data}")
     screen.page.evaluate(_STOPWATCH)
     yield "click to the first latent map", _until_seen(screen, "Train", ".canvas .cbtitle", "z1")
-    screen.sees("Symbols", ".details")
+    screen.sees("Where to measure next", ".details")
     heat = screen.traces()[0]
     screen.lasso(np.percentile(heat["x"], [5, 35]), np.percentile(heat["y"], [5, 45]))
     yield "click to a formula", _until_seen(screen, "Find a formula", ".formula mjx-container", "")
@@ -99,7 +99,7 @@ def _session(server: Server, browser: Any, data: str) -> Iterator[tuple[str, flo
     def click(_: int) -> None:
         screen.click(rng.choice(heat["x"]), rng.choice(heat["y"]))
 
-    maps = screen.page.locator(".rail .section:not(:has-text('Formulas')) .item")
+    maps = screen.page.locator(".rail .section:has-text('First look') .item")
     yield "click on a point, p95", timed(click)
     yield "change of layer, p95", timed(lambda turn: maps.nth(turn % maps.count()).click())
     screen.context.close()
@@ -110,18 +110,13 @@ def _session(server: Server, browser: Any, data: str) -> Iterator[tuple[str, flo
     server.api.call("POST", f"/jobs/{training}/cancel")
 
 
-def measure() -> Iterator[tuple[str, float]]:
-    """What was timed, and its seconds."""
+def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder, serving() as server, chromium() as browser:
         makers = {
             "J1–J2 example": lambda: server.api.do("simulate", system="j1j2"),
+            "Rydberg example": lambda: server.api.do("simulate", system="rydberg"),
             "100 × 100 grid": lambda: server.api.add(large_grid(Path(folder) / "grid.npz")),
         }
         for name, make in makers.items():
-            for what, seconds in _session(server, browser, make()):
-                yield f"{name}: {what}", seconds
-
-
-if __name__ == "__main__":
-    for what, seconds in measure():
-        print(f"{what:<50} {seconds:6.3f} s", flush=True)
+            for what, measured in _session(server, browser, make()):
+                yield f"{name}: {what}", seconds(measured)

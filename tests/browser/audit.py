@@ -16,7 +16,9 @@ _CLIPPED = """() => {
         return inner.width && (inner.left < outer.left - 2 || inner.right > outer.right + 2
             || inner.top < outer.top - 3 || inner.bottom > outer.bottom + 3);
     });
-    return [...overfull, ...cut].map(name);
+    const misfit = [...document.querySelectorAll(".js-plotly-plot")].filter(
+        (plot) => Math.abs(plot.querySelector(".main-svg").clientWidth - plot.clientWidth) > 2);
+    return [...overfull, ...cut, ...misfit].map(name);
 }"""
 
 
@@ -29,7 +31,8 @@ def audit(screen, picture, sizes=DESKTOPS):
             if not (clipped := screen.page.evaluate(_CLIPPED)):
                 break
         screen.page.screenshot(path=f"{picture}-{width}.png", animations="disabled")
-        assert not clipped
-    found = Axe().run(screen.page).response["violations"]
+        assert not clipped, clipped
+    found = Axe().run(screen.page, options={"resultTypes": ["violations"]}).response["violations"]
     serious = [fault for fault in found if fault["impact"] in ("serious", "critical")]
-    assert not [(fault["id"], node["html"][:200]) for fault in serious for node in fault["nodes"]]
+    faults = [(fault["id"], node["html"][:200]) for fault in serious for node in fault["nodes"]]
+    assert not faults, faults

@@ -27,7 +27,7 @@ def test_a_formula_is_edited_exported_and_applied(server, neel, audit):
     neel.press("Edit or combine…")
     neel.type("Formula", "__import__('os')")
     neel.press("Map it")
-    neel.page.get_by_role("alert").first.wait_for()
+    neel.sees("is no term")
     neel.unfold("What can be typed")
     audit(neel, "edit")
     neel.type("Formula", f"1 - 2 {name}")

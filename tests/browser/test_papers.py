@@ -106,7 +106,7 @@ def test_figure_4_the_falicov_kimball_model(owner, browse, audit):
     assert np.corrcoef(f, d)[0, 1] < -0.9
     screen.press("f·d product")
     screen.sees("f·d product", ".canvas figcaption")
-    product = screen.numbers().groupby("U")["f·d product"].mean()
+    product = screen.numbers().query("T < 0.01").set_index("U")["f·d product"]
     assert product[10] < product[1] / 2
     audit(screen, "4e")
     browse(screen.share()).sees("f·d product", ".canvas figcaption")

@@ -101,6 +101,11 @@ def test_signed_colours_centre_on_zero_unless_a_range_is_chosen():
     assert Colours(low=0).limits(values, signed=True) == (0, 3)
 
 
+def test_a_signed_map_that_keeps_one_sign_uses_a_whole_scale():
+    energy = layer_of(np.array([-20.0, -15.0]), "signed")
+    assert Colours().settled(energy) == Colours("viridis", -20, -15)
+
+
 def test_one_spike_does_not_set_the_colours_of_the_change_map():
     theta = grid(range(10), range(10))
     values = np.r_[np.ones(99), 1e4]

@@ -85,7 +85,9 @@
     const shown = document.querySelector(".canvas [data-map]")?.dataset.map;
     for (const item of document.querySelectorAll(".rail [data-map]")) {
       const pressed = `${item.dataset.map === shown}`;
-      if (item.ariaPressed !== pressed) item.ariaPressed = pressed;
+      if (item.ariaPressed === pressed) continue;
+      item.ariaPressed = pressed;
+      if (pressed === "true") item.scrollIntoView({ block: "nearest", inline: "nearest" });
     }
   }).observe(document.body, { subtree: true, childList: true, attributeFilter: ["data-map"] });
 

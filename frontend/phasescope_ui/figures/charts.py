@@ -19,7 +19,9 @@ _MOST_MARKERS = 4_000
 
 def _chart(traces: list[Trace], x: dict[str, Any], y: dict[str, Any], **layout: Any) -> Figure:
     legend = layout.setdefault("showlegend", len(traces) > 1)
-    return style.figure(traces, _HEIGHT + 24 * legend, xaxis=x, yaxis=y, **layout)
+    # Long names each take a line of the legend.
+    lines = len(traces) if any(len(trace["name"]) > 12 for trace in traces) else 1
+    return style.figure(traces, _HEIGHT + 22 * lines * legend, xaxis=x, yaxis=y, **layout)
 
 
 def _line(name: str, x: Any, y: Any, **trace: Any) -> Trace:

@@ -1,7 +1,8 @@
 """A layer over θ: a heat map on true axes, a curve with error bars, or scattered points."""
 
+import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,9 @@ def map_figure(
     height: int | None = None,
 ) -> Figure:
     """Markers carry their point's index as `customdata`. `point` is crossed."""
+    # The title stands upright, beside the colours or the curve, and must fit the figure's height.
+    letters = (height or 380) // 10
+    layer = replace(layer, title=textwrap.fill(layer.title, letters, max_lines=3, placeholder=" …"))
     xy = plane.xy(layer.values)
     titles = [*(plane.labels or [""]), layer.title][:2]
     layout: dict[str, Any] = {"xaxis": axis(titles[0]), "yaxis": axis(titles[1])}
@@ -85,14 +89,22 @@ def _colour_axis(layer: Layer, colours: Colours) -> dict[str, Any]:
         numbers = range(1, int(np.nanmax(layer.values, initial=1)) + 1)
         stops = [style.category(number) for number in numbers]
         return style.steps_axis([str(number) for number in numbers], stops, 1, layer.title)
-    signed = layer.scale == "signed"
+    stops, limits, power = colouring(layer, colours)
+    return style.colour_axis(stops, limits, layer.title, power)
+
+
+def colouring(
+    layer: Layer, colours: Colours = AUTOMATIC
+) -> tuple[list[str], tuple[float, float], int]:
+    """Colours, their range, and the root of the values that they follow."""
+    settled = colours.settled(layer)
+    stops = style.SCALES[settled.name]
     if layer.key == "change" and colours.low is None and colours.high is None:
         # One first-order spike would hide every other ridge: cut it off, and colour by the root.
         top = float(np.percentile(np.nan_to_num(layer.values), 98))
         noise = 0 if layer.errors is None else 5 * np.median(np.nan_to_num(layer.errors))
-        return style.colour_axis(colours.stops(signed), (0, max(top, noise) or 1), layer.title, 2)
-    limits = colours.limits(layer.values, signed)
-    return style.colour_axis(colours.stops(signed), limits, layer.title)
+        return stops, (0, max(top, noise) or 1), 2
+    return stops, settled.limits(layer.values, False), 1
 
 
 def _hover(titles: Sequence[str], value: str, errors: Array | None) -> str:

@@ -25,10 +25,11 @@ def numbers(figure: Figure) -> pd.DataFrame:
 
 
 def _title(owner: dict[str, Any]) -> str:
-    return html.unescape(owner.get("title", {}).get("text", ""))
+    return html.unescape(owner.get("title", {}).get("text", "").replace("<br>", " "))
 
 
 def _table(trace: Trace, titles: list[str], on_lattice: bool) -> pd.DataFrame:
+    values: Any
     if trace["type"] == "heatmap":
         values = np.array(trace["z"], float)
         x, y = np.meshgrid(trace.get("x", 0), trace.get("y", 0))

@@ -8,6 +8,7 @@ import numpy as np
 from plotly import colors
 
 from phasescope.arrays import Array
+from phasescope.data import Layer
 
 Figure = dict[str, Any]
 Trace = dict[str, Any]
@@ -52,7 +53,7 @@ class Colours:
     high: float | None = None
 
     def stops(self, signed: bool) -> list[str]:
-        return SCALES.get(self.name) or SCALES["purple-orange" if signed else "viridis"]
+        return SCALES[self._named(signed)]
 
     def limits(self, values: Array, signed: bool) -> tuple[float, float]:
         """The range to colour, symmetric about zero where the sign matters."""
@@ -64,6 +65,14 @@ class Colours:
         low = low if self.low is None else self.low
         high = high if self.high is None else self.high
         return (low, high) if high > low else (low, low + 1)
+
+    def settled(self, layer: Layer) -> "Colours":
+        """With nothing left open. A map that keeps one sign would use half of a diverging scale."""
+        signed = layer.scale == "signed" and (layer.values < 0).any() and (layer.values > 0).any()
+        return Colours(self._named(bool(signed)), *self.limits(layer.values, bool(signed)))
+
+    def _named(self, signed: bool) -> str:
+        return self.name if self.name in SCALES else "purple-orange" if signed else "viridis"
 
 
 AUTOMATIC = Colours()
@@ -77,7 +86,8 @@ def category(number: float) -> str:
 
 def plain(text: str) -> str:
     """Text that Plotly shows as it is: no tag, entity, template field or TeX in it is read."""
-    return html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
+    escaped = html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
+    return escaped.replace("\n", "<br>")
 
 
 def axis(title: str, **more: Any) -> dict[str, Any]:

@@ -9,8 +9,8 @@ from plotly.colors import convert_colors_to_same_type
 from phasescope.arrays import Array
 from phasescope.data import Lattice, Layer, sweep
 from phasescope_ui.figures import sites, style
+from phasescope_ui.figures.maps import colouring
 from phasescope_ui.figures.plane import Plane
-from phasescope_ui.figures.style import AUTOMATIC
 
 _SHADES = 24
 
@@ -21,10 +21,7 @@ def map_thumb(plane: Plane, layer: Layer, cells: int = 32) -> str:
         numbers = np.nan_to_num(layer.values).astype(int)
         fills = np.array(["#e9ecf2", *map(style.category, range(1, numbers.max() + 1))])[numbers]
     else:
-        signed = layer.scale == "signed"
-        fills = _fills(
-            layer.values, AUTOMATIC.stops(signed), AUTOMATIC.limits(layer.values, signed)
-        )
+        fills = _fills(layer.values, *colouring(layer))
     if plane.kind != "grid":
         xy = plane.xy(layer.values)
         seen = np.flatnonzero(np.isfinite(xy).all(axis=1))[:: len(xy) // cells**2 + 1]
@@ -50,12 +47,13 @@ def site_thumb(lattice: Lattice, values: Array) -> str:
     return _dots(sites.places(lattice), fills, "round", rim=lattice.sites < 100)
 
 
-def _fills(values: Array, stops: list[str], limits: tuple[float, float]) -> Array:
+def _fills(values: Array, stops: list[str], limits: tuple[float, float], root: int = 1) -> Array:
     rgb = np.array(convert_colors_to_same_type(stops, "tuple")[0]) * 255
     at = np.linspace(0, len(stops) - 1, _SHADES)
     mixed = np.column_stack([np.interp(at, np.arange(len(stops)), part) for part in rgb.T])
     palette = np.array([*(f"#{bytes(shade).hex()}" for shade in mixed.astype(np.uint8)), "none"])
-    shade = np.clip((values - limits[0]) / (limits[1] - limits[0]), 0, 1) * (_SHADES - 1)
+    shade = np.clip((values - limits[0]) / (limits[1] - limits[0]), 0, 1) ** (1 / root)
+    shade *= _SHADES - 1
     return np.asarray(palette[np.nan_to_num(shade.round(), nan=-1).astype(int)])
 
 

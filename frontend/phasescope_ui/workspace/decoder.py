@@ -1,6 +1,7 @@
 """The decoder as an instrument: conditionals at any z, new shots, and a check of those."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from dash import html
@@ -10,7 +11,7 @@ from phasescope_server.schemas import Job, Picture, Probe
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, action, address, change, viewing
 from phasescope_ui.figures.sites import Shade
-from phasescope_ui.figures.style import AUTOMATIC, Colours
+from phasescope_ui.figures.style import AUTOMATIC
 from phasescope_ui.forms import Form
 from phasescope_ui.pages.records import start, status, title
 from phasescope_ui.panels import Node, panel, slot
@@ -125,7 +126,7 @@ async def check(visit: Visit) -> Node:
     typed = shadows and form.lines(
         "observables", "Pauli sums, one a line", last, f"{PAULI_SUMS} Empty checks the first look."
     )
-    again = (typed or not job) and form(
+    again = (shadows or not job) and form(
         "Check the model", typed, look="default" if job else "filled"
     )
     if job is None or job.state != "done":
@@ -138,8 +139,8 @@ async def _side_by_side(visit: Visit, job: Job) -> list[Node]:
     pairs = {a.key: (a, b) for a, b in zip(job.maps[::2], job.maps[1::2], strict=True)}
     chosen = visit.choice("observable", pairs)
     layers = [await visit.layer(job.id, info.key) for info in pairs[chosen]]
-    both = np.concatenate([layer.values for layer in layers])
-    colours = Colours("", *AUTOMATIC.limits(both, layers[0].scale == "signed"))
+    both = replace(layers[0], values=np.concatenate([layer.values for layer in layers]))
+    colours = AUTOMATIC.settled(both)
     figures = [await scene.draw(visit, layer, colours, 230) for layer in layers]
     graphs = [
         w.graph(figure, layer.title, layer.key, selecting.on_map)

@@ -114,7 +114,7 @@ async def result(visit: Visit) -> Node:
     found = Summary.model_validate(facts)
     region = (await visit.job(job.id)).order.get("inside")
     again = region and w.button(visit, show_region, "Show its region", job.id, "subtle")
-    if found.significant is False:
+    if scene.found_nothing(job):
         return [heading, html.H3("No order parameter"), html.P(found.verdict), w.box("row", again)]
     exports = [
         w.download(visit, name, f"/jobs/{job.id}/formula.{kind}") for kind, name in _EXPORTS.items()

@@ -22,7 +22,7 @@ async def _item(visit: Visit, job: Job, key: str, label: str, **also: str) -> No
         plane = Plane.of(sweep.parameters, sweep.theta)
         return map_thumb(plane, await visit.layer(job.id, key), _THUMB_CELLS)
 
-    thumb = key in scene.map_keys(job) and await visit.kept(("thumb", name), draw)
+    thumb = "" if scene.found_nothing(job) else await visit.kept(("thumb", name), draw)
     return _link([w.picture(thumb, "") if thumb else w.box("thumb"), label], name, **also)
 
 
@@ -51,18 +51,20 @@ async def rail(visit: Visit) -> Node:
         await _item(visit, job, "f", title(job), formula=job.id, tab="formula", part="")
         for job in done(*scene.FORMULAS)
     ]
-    groups = {
+    made = {
         # The change map needs no model, and is listed under the first look.
         "Model": [picker, *await items(run, *seeds[:1], without="change"), more],
         "Formulas": formulas,
         KINDS["measure"]: await items(*done("measure")),
         **{KINDS[kind]: await items(*done(kind)[:1]) for kind in ("pca", "gauge", "bubbles")},
+    }
+    given = {
         "First look": await items(await scene.newest(visit, "look")),
         "From the simulator": await items(await visit.job(visit.get("data"))),
     }
-    sections = [w.section(name, *group) for name, group in groups.items() if any(group)]
-    return [
-        _link("All maps at once", "all"),
-        *sections,
-        await slot(visit, saved_list),
-    ]
+    saved = await slot(visit, saved_list)
+    return [_link("All maps at once", "all"), *_sections(made), saved, *_sections(given)]
+
+
+def _sections(groups: dict[str, list[Node]]) -> list[Node]:
+    return [w.section(name, *group) for name, group in groups.items() if any(group)]

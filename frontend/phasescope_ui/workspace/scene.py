@@ -64,8 +64,12 @@ def latent_keys(job: Job) -> list[str]:
 
 
 def map_keys(job: Job) -> list[str]:
-    """A fit that found no order parameter has nothing to map."""
-    return [] if job.summary.get("significant") is False else [info.key for info in job.maps]
+    return [] if found_nothing(job) else [info.key for info in job.maps]
+
+
+def found_nothing(job: Job) -> bool:
+    """Whether a search found no order parameter. A typed formula is shown whatever its scores."""
+    return job.kind == "fit" and job.summary.get("significant") is False
 
 
 async def shown(visit: Visit) -> Shown | None:

@@ -76,10 +76,8 @@ async def ask_export(visit: Visit, _: str, __: Fields) -> Outcome:
         )
     for job in filter(None, [run, shown.job if shown else None, await scene.newest(visit, "look")]):
         if job.state == "done":
-            files[f"Maps of {records.title(job)}"] = (
-                f"/jobs/{job.id}/maps.csv",
-                "A CSV with one row per θ point, with errors.",
-            )
+            about = f"The maps of “{records.title(job)}”: one row per θ point, with errors."
+            files[f"{records.KINDS[job.kind]} (CSV)"] = f"/jobs/{job.id}/maps.csv", about
     rows = [[w.download(visit, name, path), about] for name, (path, about) in files.items()]
     figures = w.note("Each figure has its own SVG, PNG and CSV buttons.")
     return Outcome(dialog=("Export", w.box("stack", w.table(["File", "Content"], rows), figures)))

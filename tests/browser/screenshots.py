@@ -1,0 +1,48 @@
+"""Take the pictures of the README and the guide: `python -m tests.browser.screenshots`."""
+
+import tempfile
+from pathlib import Path
+
+from phasescope import readers, systems
+from tests.browser.driver import Screen, chromium
+from tests.live import serving
+
+IMAGES = Path(__file__).parents[2] / "docs" / "images"
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder, serving() as server, chromium() as browser:
+        screen = Screen(browser, server.link, (1366, 768))
+
+        def take(name):
+            screen.page.mouse.move(0, 0)
+            screen.page.wait_for_timeout(500)
+            screen.page.screenshot(path=IMAGES / f"{name}.png")
+
+        file = Path(folder) / "rydberg.npz"
+        readers.save(systems.simulate("rydberg"), file)
+        screen.upload("Drop your snapshots", file)
+        screen.sees("Is this your data?")
+        screen.type("Names of the parameters", "Rb/a, Δ/Ω")
+        screen.press("Preview changes")
+        screen.sees("Δ/Ω = ")
+        take("upload")
+
+        screen.press("Keep this data set")
+        screen.train()
+        screen.press("Regimes", ".rail")
+        screen.page.locator(".details .math svg").first.wait_for()
+        take("regimes")
+
+        screen.press("Latent z2")
+        screen.click(1.56, screen.traces()[0]["y"][-4])
+        take("point")
+
+        screen.drag((1.43, 4.7), (1.43, 3.1), (1.5, 2.7), (1.7, 3.1), (1.77, 4.7), (1.43, 4.7))
+        screen.find_formula()
+        screen.press("Latent z2")
+        take("workspace")
+
+
+if __name__ == "__main__":
+    main()

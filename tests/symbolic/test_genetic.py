@@ -30,7 +30,7 @@ def test_our_arguments_fit_the_signature_of_pysr_2(tmp_path):
         for node in search.body
         if isinstance(node, ast.FunctionDef)
     }
-    options = pysr_process.options_of(FitSettings(), pysr_process.LOGISTIC)
+    options = pysr_process.options_of(FitSettings(), pysr_process.SQUARES)
     assert pysr_script.arguments(pysr.version, options, tmp_path).keys() <= keywords["__init__"]
     assert "weights" in keywords["fit"]
 

@@ -34,7 +34,7 @@ def per_shot(data):
 @pytest.mark.parametrize("projector", ["difference", "conditional"])
 @pytest.mark.parametrize("side", [1, -1])
 def test_sr3_finds_a_correlator_that_rises_into_the_region(data, run, projector, side):
-    formula = ps.explain(data, UPPER == (side > 0), objective="sr3", run=run, projector=projector)
+    formula = ps.explain(data, UPPER ^ (side < 0), objective="sr3", run=run, projector=projector)
     assert formula.auc_points == 1
     assert np.corrcoef(formula.layer.values, side * np.tanh(AXIS / 6))[0, 1] > 0.95
     assert "z1 of the run" in formula.run

@@ -49,6 +49,7 @@ def test_pysr_finds_the_diagonal_bonds_from_raw_spins(j1j2):
     data, _, nnn = j1j2
     formula = ps.explain(data, nnn > 0.7, genetic="sites", iterations=60, time_limit=900)
     assert [DIAGONAL] in [[term.name for term in rung.terms] for rung in formula.rungs]
+    assert formula.auc_points >= 0.995
 
 
 @pytest.mark.parametrize("threshold", [0.5, 0.7, 0.9])

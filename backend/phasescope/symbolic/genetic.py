@@ -14,7 +14,7 @@ from phasescope.symbolic.expression import compute, names_in
 from phasescope.symbolic.folding import folded
 from phasescope.symbolic.model import Model
 from phasescope.symbolic.pools import Pool, geometry_of
-from phasescope.symbolic.pysr_process import LOGISTIC, SQUARES, evolve
+from phasescope.symbolic.pysr_process import SQUARES, evolve, logistic
 from phasescope.symbolic.sampling import Contrast
 from phasescope.symbolic.scores import filled
 from phasescope.symbolic.search import Candidate, Ladder, sparse_search, weigh
@@ -51,7 +51,7 @@ def genetic_search(
     samples = _samples(list(by_name.values()), contrast)
     candidates = []
     for size, tree in evolve(
-        list(by_name), *samples, LOGISTIC, settings, within(progress, 0.02, 1)
+        list(by_name), *samples, logistic(*samples[1:]), settings, within(progress, 0.02, 1)
     ):
         model = Model.of(tree, by_name)
         if model.tree is None and model.terms:
@@ -86,7 +86,11 @@ def _samples(terms: Sequence[Term], contrast: Contrast) -> tuple[Array, Array, A
             break
     signed = contrast.balanced(shots)
     weights = np.bincount(sample.ravel(), np.abs(signed))
-    return columns, np.bincount(sample.ravel(), np.maximum(signed, 0)) / weights, weights
+    return (
+        columns,
+        np.minimum(np.bincount(sample.ravel(), np.maximum(signed, 0)) / weights, 1),
+        weights,
+    )
 
 
 def _closed_form(

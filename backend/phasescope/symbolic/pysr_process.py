@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from scipy.special import entr
 
 from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
@@ -22,8 +23,6 @@ from phasescope.symbolic.model import rounded
 from phasescope.symbolic.settings import FitSettings
 from phasescope.symbolic.syntax import read
 
-LOGISTIC = "loss(f, y, w) = w * (max(f, zero(f)) + log1p(exp(-abs(f))) - y * f)"
-"""Eq. 9, where y is the share of a sample's weight that lies inside."""
 SQUARES = "loss(f, y, w) = w * (f - y)^2"
 
 _LONGEST_START = 1800
@@ -32,6 +31,17 @@ _ADVICE = (
     "Install it with pip install 'phasescope[genetic]', on a machine that can download Julia, or "
     "set PHASESCOPE_PYSR_PYTHON to a Python that has it. Every other search works without it."
 )
+
+
+def logistic(shares: Array, weights: Array) -> str:
+    """Eq. 9, for samples with these `shares` of their weight inside the region.
+
+    PySR ranks expressions by the ratios of their losses, so nearly all of the loss that no
+    expression can avoid is left out.
+    """
+    floor = 0.99 * np.average(entr(shares) + entr(1 - shares), weights=weights)
+    excess = f"max(f, zero(f)) + log1p(exp(-abs(f))) - y * f - {floor:.6f}f0"
+    return f"loss(f, y, w) = w * ({excess})"
 
 
 def options_of(settings: FitSettings, loss: str) -> dict[str, object]:

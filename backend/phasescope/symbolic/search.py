@@ -146,8 +146,10 @@ def _scales(
     contrast: Contrast,
     settings: FitSettings,
 ) -> list[tuple[float, float]]:
-    """A factor and a constant for each fit. Gradients fix neither, so f is made +1 inside on average
-    and −1 outside."""
+    """A factor and a constant for each fit.
+
+    Gradients fix neither, so f is made to average +1 inside and −1 outside.
+    """
     if settings.objective == "sr1":
         return [(1.0, 0.0)] * len(fits)
     shots = contrast.shots("fit", len(problem.task.shots))

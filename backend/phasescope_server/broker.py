@@ -52,7 +52,12 @@ class Broker:
         self.celery.conf.update(
             broker_url=url.removeprefix("sqla+") if "sqlite" in url.split(":")[0] else url,
             broker_transport=SqliteTransport if url.startswith("sqla+sqlite") else None,
-            broker_transport_options={"max_retries": 0, "socket_connect_timeout": 2},
+            broker_transport_options={
+                "max_retries": 0,
+                "socket_connect_timeout": 2,
+                # An acknowledgement that Redis misses would block the worker's one slot for good.
+                "ack_emulation": False,
+            },
             broker_connection_max_retries=None,
             broker_connection_retry_on_startup=True,
             broker_channel_error_retry=True,

@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from subprocess import DEVNULL
 from typing import Any
 
 import phasescope as ps
@@ -19,7 +20,7 @@ Times = tuple[str, float, Cost | None, float]
 
 
 def rows() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as scratch, serving() as server:
+    with tempfile.TemporaryDirectory() as scratch, serving(stderr=DEVNULL) as server:
         folder = Path(scratch)
         # Libraries are imported on first use. The Python and HTTP columns leave that out.
         tiny = planted(folder / "tiny.npz", (4, 5), 60, (3, 3), "binary")

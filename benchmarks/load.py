@@ -6,6 +6,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 from datetime import timedelta
 from statistics import median, quantiles
+from subprocess import DEVNULL
 from typing import Any
 
 import httpx
@@ -149,7 +150,7 @@ def many_runs(scene: Scene) -> dict[str, str]:
 
 
 def rows() -> Iterator[Row]:
-    with serving() as server:
+    with serving(stderr=DEVNULL) as server:
         scene = Scene(server)
         for measure in (viewers, memory, many_runs):
             yield from measure(scene).items()

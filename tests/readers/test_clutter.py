@@ -144,14 +144,15 @@ def test_a_folder_beside_its_own_zip_counts_once(tmp_path):
     SWEEP.check(load(tmp_path))
 
 
-def test_shots_written_as_images_are_asked_about(tmp_path):
-    shots = Sweep.random(sites=9).shots[0]
-    blocks = (pd.DataFrame(s.reshape(3, 3)).to_csv(header=False, index=False) for s in shots)
+@pytest.mark.parametrize("rows", [2, 3])
+def test_shots_written_as_images_are_asked_about(tmp_path, rows):
+    shots = Sweep.random(sites=3 * rows).shots[0]
+    blocks = (pd.DataFrame(s.reshape(-1, 3)).to_csv(header=False, index=False) for s in shots)
     (tmp_path / "a.csv").write_text("\n".join(blocks))
     for number, shot in enumerate(shots):
-        np.savetxt(tmp_path / f"h=1_shot{number}.txt", shot.reshape(3, 3))
+        np.savetxt(tmp_path / f"h=1_shot{number}.txt", shot.reshape(-1, 3))
     for files in ("*.csv", "*.txt"):
-        with pytest.raises(Question, match="--lattice: 3x3 or 3"):
+        with pytest.raises(Question, match=f"--lattice: {rows}x3 or 3"):
             load(tmp_path, files=files)
-        data = load(tmp_path, files=files, lattice="3x3", parameters="none")
+        data = load(tmp_path, files=files, lattice=(rows, 3), parameters="none")
         assert np.array_equal(data.channel().values, shots)

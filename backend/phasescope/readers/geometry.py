@@ -77,8 +77,10 @@ def _image_height(record: Record, files: int) -> int:
     if files > 2 and record.rows <= 3 * record.sites and len(record.shape or ()) < 2 and named:
         return record.rows
     starts = np.flatnonzero(np.diff([0] if record.lines is None else record.lines) > 1) + 1
-    squares = len(starts) > 2 and np.all(np.diff(np.r_[0, starts, record.rows]) == record.sites)
-    return record.sites if squares else 1
+    heights = np.unique(np.diff(np.r_[0, starts, record.rows]))
+    # Longer blocks are runs of shots.
+    images = len(starts) > 2 and len(heights) == 1 and heights[0] <= record.sites
+    return int(heights[0]) if images else 1
 
 
 def _spelled(shape: Sequence[int]) -> str:

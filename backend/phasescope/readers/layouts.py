@@ -248,6 +248,8 @@ def _grids(shape: tuple[int, ...], vectors: dict[str, Array]) -> list[tuple[str,
 def _is_grid(shape: tuple[int, ...], log: Log) -> bool:
     """Whether three dimensions are (points, shots, sites) and not (shots, rows, columns)."""
     first, second, third = shape
+    if not second:
+        raise PhasescopeError("There are no shots.")
     grid = f"{first:,} points with {second:,} shots of {third:,} sites"
     flat = f"{first:,} shots of a {second}×{third} lattice"
     if second < _FEW_SHOTS or second == third:

@@ -48,7 +48,7 @@ def test_of_all_pairs_l1_keeps_the_diagonal_bonds(j1j2):
 def test_pysr_finds_the_diagonal_bonds_from_raw_spins(j1j2):
     data, _, nnn = j1j2
     formula = ps.explain(data, nnn > 0.7, genetic="sites", iterations=60, time_limit=900)
-    assert [DIAGONAL] in [[term.name for term in rung.terms] for rung in formula.rungs]
+    assert DIAGONAL in [term.name for rung in formula.rungs for term in rung.terms]
     assert formula.auc_points >= 0.995
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.progress import Progress, within
+from phasescope.progress import Progress, silent, within
 from phasescope.symbolic import library
 from phasescope.symbolic.expression import compute, names_in
 from phasescope.symbolic.folding import folded
@@ -39,34 +39,35 @@ def genetic_search(
         return _closed_form(contrast, settings, run, progress)
     data = contrast.data
     variables = variables_of(data, settings.coding)
+    linear = settings.model_copy(update={"l1": True, "max_terms": _POOLED_TERMS})
     if settings.genetic == "sites":
         terms = library.single_sites(variables, sorted(set(settings.sites)) or range(data.sites))
     else:
-        linear = settings.model_copy(update={"l1": True, "max_terms": _POOLED_TERMS})
         ladder = sparse_search(contrast, linear, None, within(progress, 0, 0.02), 1)
         # Terms that say nothing in a sum may do so in a product.
         plainest = settings.model_copy(update={"terms": ("distance",), "order": 1})
         terms = [*ladder.candidates[-1].model.terms, *library.candidates(data, variables, plainest)]
     by_name = {term.name: term for term in terms}
     samples = _samples(list(by_name.values()), contrast)
-    candidates = []
-    for size, tree in evolve(
-        list(by_name), *samples, logistic(*samples[1:]), settings, within(progress, 0.02, 1)
-    ):
+    loss, progress = logistic(*samples[1:]), within(progress, 0.02, 1)
+    candidates, products = [], dict[Term, float]()
+    for size, tree in evolve(list(by_name), *samples, loss, settings, progress):
         model = Model.of(tree, by_name)
-        if model.tree is None and model.terms:
-            # A sum is refitted, which gives its weights errors.
-            ways = {False, settings.symmetric and settings.genetic == "sites"}
-            sums = [folded(model, data, symmetric) for symmetric in sorted(ways)]
-            short = [own for own in sums if len(own) <= (size + 1) // 2]
-            candidates += [
-                replace(weigh(own, contrast, settings, None), size=min(size, _nodes(own)))
-                for own in short
-            ]
-            if sums[0] in short:
-                continue
-        used = tuple(by_name[name] for name in dict.fromkeys(names_in(tree)))
-        candidates.append(Candidate(Model(used, tree=tree), size))
+        summed = folded(model, data, symmetric=False) if model.tree is None else []
+        if model.tree is None:
+            products = dict(zip(model.terms, model.weights, strict=True)) | products
+        if 0 < len(summed) <= (size + 1) // 2:
+            # A short sum is refitted, which gives its weights errors.
+            refitted = weigh(summed, contrast, settings, None)
+            candidates.append(replace(refitted, size=min(size, _nodes(summed))))
+        elif model.terms:
+            used = tuple(by_name[name] for name in dict.fromkeys(names_in(tree)))
+            candidates.append(Candidate(Model(used, tree=tree), size))
+    if settings.genetic == "sites" and settings.symmetric and products:
+        # An expression seldom holds every copy of a product, or every product that was found.
+        pooled = folded(Model(tuple(products), tuple(products.values())), data, symmetric=True)
+        sums = sparse_search(contrast, linear, None, silent, 1, pooled).candidates
+        candidates += [replace(own, size=_nodes(own.model.terms)) for own in sums]
     return _ladder(candidates)
 
 

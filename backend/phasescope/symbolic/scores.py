@@ -10,6 +10,7 @@ from phasescope.symbolic.table import Shots
 
 _NEGLIGIBLE = 0.003, 0.01
 """An AUC per point, or per shot, that is this much higher is not worth another term."""
+_A_FEW_SWAPS = 0.0003
 
 
 def score(values: Array, shots: Shots, inside: Array) -> Scores:
@@ -32,7 +33,7 @@ def shortest_as_good(scores: Sequence[Scores]) -> int:
     one is out, however it does on single shots.
     """
     table = np.array([list(s.model_dump().values()) for s in scores], float)
-    running = np.flatnonzero(table[:, 0] >= np.maximum.accumulate(table[:, 0]))
+    running = np.flatnonzero(table[:, 0] >= np.maximum.accumulate(table[:, 0]) - _A_FEW_SWAPS)
     for level, negligible in zip(np.hsplit(table, 2), _NEGLIGIBLE, strict=True):
         aucs, errors = level[running].T
         running = running[aucs >= aucs.max() - max(errors[aucs.argmax()], negligible)]

@@ -60,11 +60,16 @@ class Ladder:
 
 
 def sparse_search(
-    contrast: Contrast, settings: FitSettings, run: "Run | None", progress: Progress, effort: float
+    contrast: Contrast,
+    settings: FitSettings,
+    run: "Run | None",
+    progress: Progress,
+    effort: float,
+    terms: Sequence[Term] = (),
 ) -> Ladder:
-    """Sums of terms. `effort` scales the number of shots that are looked at."""
+    """Sums of `terms`, or of the settings' own. `effort` scales the shots that are looked at."""
     progress(Update(0, "Computing terms"))
-    terms = terms_for(contrast, settings, effort)
+    terms = terms or terms_for(contrast, settings, effort)
     problem = pose(terms, contrast, settings, run, effort)
     progress = within(progress, 0.3, 1)
     if settings.l1 and "pairs" in settings.terms:

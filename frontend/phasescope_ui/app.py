@@ -109,6 +109,8 @@ def create_dashboard(prefix: str = "") -> Dash:
             dmc.Modal(id="dialog", size=620, closeButtonProps={"aria-label": "Close"}),
             dmc.NotificationContainer(id="notices", position="bottom-left"),
             dcc.Download("download"),
+            # React shows a component 0.3 s late if its code was not yet loaded.
+            html.Div(dcc.Graph(config={"staticPlot": True}), hidden=True),
             *(dcc.Store(name) for name in _STORES),
         ],
         theme=_THEME,

@@ -40,7 +40,7 @@ _CHOICES = {
     "empty_sites": {"drop": "drop those shots", "missing": "keep them, with missing sites"},
     "bit_order": {"left": "site 0 on the left", "right": "site 0 on the right"},
 }
-_WIDE = ("objective", "terms", "operators", "observable", "theta")
+_WIDE = ("objective", "observable", "theta")
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class Form:
         data = [{"value": key, "label": words.get(key, key)} for key in options]
         props = self._props(name, label, about, data=data)
         if isinstance(value, list | tuple):
-            return dmc.MultiSelect(**props, value=list(value))
+            return box("wide", dmc.MultiSelect(**props, value=list(value)))
         chosen = typed(value) or None
         return dmc.Select(**props, value=chosen, allowDeselect=not chosen, placeholder=hint)
 

@@ -42,6 +42,11 @@ def note(text: Node, kind: str = "") -> Node:
     return html.P(text, className=f"note {kind}")
 
 
+def unshared(visit: Visit, what: str) -> Node:
+    """What the holder of a link reads where a member could start a job."""
+    return not visit.member and note(f"This link holds no {what}.")
+
+
 def badge(text: str, kind: str = "") -> Node:
     return html.Span(text, className=f"badge {kind}")
 

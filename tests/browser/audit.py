@@ -10,13 +10,13 @@ _CLIPPED = """() => {
     const frames = "html, .header, .centre, .details .scroll, .card, .step, [role=dialog]";
     const overfull = [...document.querySelectorAll(frames)].filter(
         (frame) => frame.scrollWidth > frame.clientWidth + 1);
-    const cut = [...document.querySelectorAll(".main-svg text")].filter((text) => {
+    const cut = [...document.querySelectorAll("main .main-svg text")].filter((text) => {
         if (text.closest(".hoverlayer") || !text.textContent) return false;
         const [inner, outer] = [text, text.closest("svg")].map((e) => e.getBoundingClientRect());
         return inner.width && (inner.left < outer.left - 2 || inner.right > outer.right + 2
             || inner.top < outer.top - 3 || inner.bottom > outer.bottom + 3);
     });
-    const misfit = [...document.querySelectorAll(".js-plotly-plot")].filter(
+    const misfit = [...document.querySelectorAll("main .js-plotly-plot")].filter(
         (plot) => Math.abs(plot.querySelector(".main-svg").clientWidth - plot.clientWidth) > 2);
     return [...overfull, ...cut, ...misfit].map(name);
 }"""

@@ -67,7 +67,7 @@ class Screen:
     def settle(self):
         """Wait until no button waits, no request is on its way and every figure is drawn."""
         drawn = """() => !document.querySelector('[data-act][aria-busy]') && [
-            ...document.querySelectorAll('.dash-graph')].every(
+            ...document.querySelectorAll('main .dash-graph')].every(
             graph => graph.querySelector('.main-svg') && !graph.matches('.dash-graph--pending'))"""
         quiet, deadline = 0, time.monotonic() + PATIENCE_MS / 1000
         while quiet < 3:

@@ -130,7 +130,7 @@ async def check(visit: Visit) -> Node:
         "Check the model", typed, look="default" if job else "filled"
     )
     if job is None or job.state != "done":
-        return [about, job and status(visit, job), again]
+        return [about, status(visit, job) if job else w.unshared(visit, "check"), again]
     return [about, *await _side_by_side(visit, job), again]
 
 

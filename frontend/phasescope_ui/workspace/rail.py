@@ -46,14 +46,15 @@ async def rail(visit: Visit) -> Node:
     seeds = [job for job in done("seeds") if run and job.run == run.id]
     names = {job.id: title(job) for job in [*runs, *filter(None, [run])]}
     picker = run and len(names) > 1 and w.select("Run", "run", names, run.id, layer="", z="")
-    more = run and w.button(visit, model.ask_training, "New run…", look="subtle")
+    more = w.button(visit, model.ask_training, "New run…", look="subtle")
+    live = run and run.ended is None and _link([w.box("thumb"), scene.LIVE], f"{run.id}:z1")
     formulas = [
         await _item(visit, job, "f", title(job), formula=job.id, tab="formula", part="")
         for job in done(*scene.FORMULAS)
     ]
     made = {
         # The change map needs no model, and is listed under the first look.
-        "Model": [picker, *await items(run, *seeds[:1], without="change"), more],
+        "Model": [picker, live, *await items(run, *seeds[:1], without="change"), more],
         "Formulas": formulas,
         KINDS["measure"]: await items(*done("measure")),
         **{KINDS[kind]: await items(*done(kind)[:1]) for kind in ("pca", "gauge", "bubbles")},

@@ -30,7 +30,9 @@ async def cards(visit: Visit) -> Node:
     # The job for the cards is started a moment after the run has ended.
     visit.busy |= job is None and visit.member
     if job is None or job.state != "done":
-        return [w.section("Describing each regime", job and status(visit, job))]
+        return [
+            w.section("Regime cards", status(visit, job) if job else w.unshared(visit, "cards"))
+        ]
     found, plane = await _cards(visit, job.id), await scene.plane(visit)
     about = "Suggested groups of points whose latents are alike. Judge each by its evidence."
     drawn = [await _card(visit, job.id, plane, card) for card in found]

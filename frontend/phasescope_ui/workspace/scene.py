@@ -15,6 +15,7 @@ from phasescope_ui.visit import Visit
 from phasescope_ui.workspace.selection import IN, Selection
 
 JOB_ID = re.compile(r"[0-9a-f]+")
+LIVE = "z1, in training"
 FORMULAS = ("fit", "edit", "apply")
 TOOLS = {"lasso": "Lasso", "select": "Box", "regime": "Regime", "zoom": "Zoom"}
 
@@ -89,7 +90,7 @@ async def _first_map(visit: Visit, job: Job | None, key: str = "") -> Shown | No
     if job and training and (latents := (await visit.api.live(job.id)).latents):
         about = "The strongest latent so far. It sharpens as the training goes on."
         values = np.array(latents[0], float)
-        return Shown(job, Layer("z1", "z1, in training", about, values, scale="signed"))
+        return Shown(job, Layer("z1", LIVE, about, values, scale="signed"))
     return None
 
 

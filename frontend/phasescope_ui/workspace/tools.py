@@ -37,7 +37,10 @@ class Tool:
         fields = form.settings(self.order, names, last, without=self.order.model_fields)
         content = [w.note(self.about), form(self.verb, fields, look="default" if job else "filled")]
         if job is None or job.state != "done":
-            return [*content, job and records.status(visit, job)]
+            return [
+                *content,
+                records.status(visit, job) if job else w.unshared(visit, "such result"),
+            ]
         found = await visit.result(job.id)
         verdict = "verdict" in found.facts and html.P(found.facts["verdict"], className="finding")
         gauge = kind == "gauge" and w.box(

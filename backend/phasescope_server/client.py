@@ -185,10 +185,6 @@ class Client:
         """Replaces a selection of the same name."""
         return await self._call(s.Selection, "POST", f"/datasets/{dataset}/selections", region)
 
-    async def import_selection(self, dataset: str, name: str, table: bytes) -> s.Selection:
-        path = f"/datasets/{dataset}/selections/import"
-        return await self._call(s.Selection, "POST", path, files={name: table})
-
     async def share(self, share: s.NewShare) -> s.Share:
         return await self._call(s.Share, "POST", "/shares", share)
 

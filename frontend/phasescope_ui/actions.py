@@ -1,5 +1,6 @@
 """Actions: what a button, a form, an upload or a gesture on a figure does."""
 
+import logging
 import secrets
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
@@ -59,7 +60,10 @@ def address(**fields: object) -> str:
 
 
 async def perform(visit: Visit, event: Fields) -> str:
-    """Run `event["action"]` on its `arg` and `fields`. Returns the change to the view."""
+    """Run `event["action"]` on its `arg` and `fields`. Returns the change to the view.
+
+    An event that names a `figure` is a gesture, which leaves the dialog as it is.
+    """
     try:
         outcome = await _ACTIONS[event["action"]](visit, event["arg"], event["fields"])
     except ValidationError as error:
@@ -68,6 +72,10 @@ async def perform(visit: Visit, event: Fields) -> str:
         return ""
     except PhasescopeError as error:
         _notify(str(error), "red")
+        return ""
+    except Exception:
+        logging.getLogger(__name__).exception("the action %r failed", event.get("action"))
+        _notify("That did not work. The server's log says why.", "red")
         return ""
     if outcome.dialog:
         title, content = outcome.dialog

@@ -11,6 +11,8 @@ The view is the query string of the address. Its fields:
     point, formula  the θ point's index and the formula's id
     tab, part       the details that are open
 
+A panel may keep further fields of its own, such as the toolbar's `tool` or the decoder's `fix`.
+
 Fields that start with `_` stay out of the address. `_revision` changes with every action and page.
 """
 
@@ -149,7 +151,7 @@ class Visit:
         return await self.kept(("result", job), lambda: self.api.result(job))
 
     async def kept(self, key: Hashable, fetch: Callable[[], Awaitable[T]]) -> T:
-        """A link may see less than a member, so each has its own copy."""
+        """What never changes. A link may see less than a member, so each has its own copy."""
         key = (self.visitor.base, key)
         answer: T = _cache.pop(key) if key in _cache else await fetch()
         _cache[key] = answer

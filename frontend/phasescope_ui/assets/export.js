@@ -8,7 +8,7 @@ addEventListener("click", async (event) => {
   const [width, height] = figure.matches(".fill") ? [440, 340] : [plot.offsetWidth, plot.offsetHeight];
   const svg = await Plotly.toImage(plot, { format: "svg", width, height, imageDataOnly: true });
   // A heat map is a bitmap inside the SVG, whose cells must stay sharp when it is enlarged.
-  const sharp = svg.replace("<svg ", '<svg image-rendering="optimizeSpeed" ');
+  const sharp = svg.replace("<defs", "<style>image { image-rendering: pixelated !important }</style><defs");
   let href = `data:image/svg+xml,${encodeURIComponent(sharp)}`;
   if (button.dataset.image === "png") {
     const image = Object.assign(new Image(), { src: href });

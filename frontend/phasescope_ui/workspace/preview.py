@@ -1,5 +1,6 @@
 """What a data set holds: shown before it is confirmed, and in the workspace afterwards."""
 
+import numpy as np
 from dash import html
 
 from phasescope.data import sweep as geometry
@@ -10,6 +11,8 @@ from phasescope_ui.text import count
 from phasescope_ui.visit import Sweep, Visit
 from phasescope_ui.workspace import pictures
 
+_LISTED = 100
+
 
 def facts(sweep: Sweep) -> Node:
     info = sweep.info
@@ -17,8 +20,6 @@ def facts(sweep: Sweep) -> Node:
         html.Div(f"{geometry.span(parameter, *ticks[[0, -1]])} ({count(len(ticks), 'value')})")
         for parameter, ticks in zip(sweep.parameters, geometry.axes(sweep.theta), strict=True)
     ]
-    fewest, most = min(info.shots), max(info.shots)
-    each = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
     shape = " × ".join(map(str, info.shape or ()))
     form = "at given positions" if not shape else shape if "×" in shape else "a chain"
     ends = "periodic" if info.periodic else "open"
@@ -26,13 +27,27 @@ def facts(sweep: Sweep) -> Node:
         {
             "Parameters θ": axes or "none",
             "Points": f"{sweep.points:,}" + ("" if info.grid else ", scattered"),
-            "Shots kept": f"{sum(info.shots):,}" + f" ({each} per point)" * (sweep.points > 1),
+            "Shots kept": _shots(sweep),
             "Shots dropped": [html.Div(f"{n:,}: {why}") for why, n in info.dropped.items()]
             or "none",
             "Lattice": f"{count(sweep.lattice.sites, 'site')}, {form}, {ends}",
             "Measured": [html.Div(_channel(channel)) for channel in info.channels],
         }
     )
+
+
+def _shots(sweep: Sweep) -> Node:
+    shots = sweep.info.shots
+    total, fewest, most = sum(shots), min(shots), max(shots)
+    if fewest == most:
+        return f"{total:,}" + f" ({most:,} per point)" * (sweep.points > 1)
+    lines = (
+        f"{geometry.extent(sweep.parameters, sweep.theta[[point]])}: {shots[point]:,}"
+        for point in sorted(np.argsort(shots)[:_LISTED])
+    )
+    which = "Each point" if sweep.points <= _LISTED else f"The {_LISTED} points with the fewest"
+    listing = html.Details([html.Summary(which), w.note("\n".join(lines), "notes")])
+    return [f"{total:,} ({fewest:,} to {most:,} per point)", listing]
 
 
 def _channel(channel: ChannelInfo) -> str:

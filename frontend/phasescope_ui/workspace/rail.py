@@ -9,7 +9,7 @@ from phasescope_ui.panels import Node, panel, slot
 from phasescope_ui.visit import Visit
 from phasescope_ui.workspace import model, scene
 from phasescope_ui.workspace.selecting import saved_list
-from phasescope_ui.workspace.tools import TOOLS
+from phasescope_ui.workspace.tools import ANALYSES
 
 _THUMB_CELLS = 16
 
@@ -38,7 +38,7 @@ async def rail(visit: Visit) -> Node:
         return [await _item(visit, job, info.key, info.title) for job, info in maps]
 
     runs, run = await visit.jobs("train"), await scene.run(visit)
-    others = await visit.jobs(*scene.FORMULAS, "seeds", *TOOLS)
+    others = await visit.jobs(*scene.FORMULAS, "seeds", *ANALYSES)
 
     def done(*kinds: str) -> list[Job]:
         return [job for job in others if job.kind in kinds and job.state == "done"]

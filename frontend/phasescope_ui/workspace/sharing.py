@@ -46,7 +46,7 @@ async def share(visit: Visit, _: str, fields: Fields) -> Outcome:
     for kind in ("cards", "seeds", "check") if run else ():
         jobs.append(await scene.newest(visit, kind, run=run.id if run else None))
     if visit.get("tab") == "tools":
-        jobs.append(await scene.newest(visit, visit.choice("part", tools.TOOLS)))
+        jobs.append(await scene.newest(visit, visit.choice("part", tools.ANALYSES)))
     saved = await visit.api.selections(visit.get("data")) if visit.get("saved") else []
     view = {name: value for name, value in visit.view.items() if value and name[0] != "_"}
     new = schemas.NewShare(

@@ -56,7 +56,7 @@ class Tool:
         ]
 
 
-TOOLS = {
+ANALYSES = {
     "pca": Tool(
         "PCA",
         orders.Pca,
@@ -95,14 +95,14 @@ TOOLS = {
 
 def parts(info: schemas.Dataset) -> dict[str, tuple[str, Panel]]:
     kind = info.channels[0].kind
-    return {key: (tool.label, tool.draw) for key, tool in TOOLS.items() if kind in tool.channels}
+    return {key: (tool.label, tool.draw) for key, tool in ANALYSES.items() if kind in tool.channels}
 
 
 @action
 async def analyse(visit: Visit, kind: str, fields: Fields) -> Outcome:
     points = (await scene.selection(visit)).inside or [await scene.point(visit) or 0]
     given = {**fields, "dataset": visit.get("data"), "points": points}
-    job = await records.start(visit, parse(TOOLS[kind].order, given))
+    job = await records.start(visit, parse(ANALYSES[kind].order, given))
     # The mean of a projection vanishes where order changes sign from shot to shot.
     return Outcome(change(layer=job.id + ":abs_pc1" * (kind == "pca"), low="", high=""))
 

@@ -30,10 +30,12 @@ def shortest_as_good(scores: Sequence[Scores]) -> int:
     """Of those within an error of the best per point, the first that is so per shot too.
 
     An order parameter is a mean over shots, so one that ranks the points worse than a shorter
-    one is out, however it does on single shots.
+    one is out, unless it also misranks a quarter fewer of the single shots.
     """
     table = np.array([list(s.model_dump().values()) for s in scores], float)
-    running = np.flatnonzero(table[:, 0] >= np.maximum.accumulate(table[:, 0]) - _A_FEW_SWAPS)
+    points, misses = table[:, 0], 1 - table[:, 2]
+    beats = (points[:, None] > points + _A_FEW_SWAPS) & (0.75 * misses[:, None] <= misses)
+    running = np.flatnonzero(~np.triu(beats).any(axis=0))
     for level, negligible in zip(np.hsplit(table, 2), _NEGLIGIBLE, strict=True):
         aucs, errors = level[running].T
         running = running[aucs >= aucs.max() - max(errors[aucs.argmax()], negligible)]

@@ -39,6 +39,7 @@ def main():
         take("point")
 
         screen.drag((1.43, 4.7), (1.43, 3.1), (1.5, 2.7), (1.7, 3.1), (1.77, 4.7), (1.43, 4.7))
+        screen.press("Leave a margin")
         screen.find_formula()
         screen.press("Latent z2")
         take("workspace")

@@ -73,7 +73,7 @@ def test_figure_3_shadows_of_the_cluster_chain(owner, browse, audit):
     screen.sees("Pauli observables", ".rail")
     screen.lasso((0.03, 0.4), (-0.45, 0.35))
     formula = screen.find_formula()
-    assert any("Z_i X_j Z_k" in term["name"] for term in formula["terms"])
+    assert any("ZXZ" in term["name"] for term in formula["terms"])
     assert browse(screen.share()).formula() == formula
 
 

@@ -3,7 +3,6 @@ from io import BytesIO
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import expect
 
 pytestmark = pytest.mark.slow
 
@@ -92,9 +91,11 @@ def test_selections_are_saved_and_exchanged(owner, trained, audit, tmp_path):
     screen.press("<b>Néel</b>")
     screen.sees("20 points in")
     screen.press("Outline all")
-    maps = screen.page.locator(".canvas figure")
-    assert maps.count() > 5
-    expect(maps.filter(has_text="<b>Néel</b>")).to_have_count(maps.count())
+    screen.sees("<b>Néel</b>", ".canvas .legend")
+    named = "plots => plots.map(plot => plot.data.some(trace => trace.name?.includes('Néel')))"
+    outlined = screen.page.locator(".canvas .js-plotly-plot").evaluate_all(named)
+    assert len(outlined) > 5
+    assert all(outlined)
     audit(screen, "all-maps")
 
 

@@ -69,6 +69,7 @@ def test_an_ambiguous_file_gets_a_question(owner, audit, tmp_path):
     screen = owner()
     screen.upload(DROP, tmp_path / "square.h5")
     screen.sees("One question")
+    assert "--axes" not in screen.page.inner_text("main")
     audit(screen, "question")
     screen.choose("Axes", "b,a")
     screen.press("Read again")

@@ -21,6 +21,7 @@ class Mark:
     name: str
     mask: Array
     dash: str = "solid"
+    colour: str = INK
 
 
 _RINGS = {"solid": "circle-open", "dash": "square-open", "dot": "diamond-open"}
@@ -172,7 +173,12 @@ def _rings(xy: Array, points: Array, marks: Sequence[Mark]) -> list[Trace]:
             *xy[mark.mask[points]].T,
             mode="markers",
             name=plain(mark.name),
-            marker={"symbol": _RINGS[mark.dash], "size": 15, "color": INK, "line": {"width": 1.3}},
+            marker={
+                "symbol": _RINGS[mark.dash],
+                "size": 15,
+                "color": mark.colour,
+                "line": {"width": 1.3},
+            },
         )
         for mark in marks
     ]
@@ -197,7 +203,7 @@ def _runs(edges: Array, along: Array, level: Array) -> tuple[Array, Array]:
 def _outline(plane: Plane, mark: Mark) -> list[Trace]:
     x, y = outline(plane, mark.mask)
     dash = {"dash": "5px,3px", "dot": "2px,2px"}.get(mark.dash, "solid")
-    line = {"color": INK, "width": 2, "dash": dash}
+    line = {"color": mark.colour, "width": 2, "dash": dash}
     # The white edge keeps the line visible on the darkest colours.
     return [
         _overlay(x, y, mode="lines", line={"color": "white", "width": 4.5}, showlegend=False),

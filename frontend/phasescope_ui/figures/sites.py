@@ -72,7 +72,13 @@ def site_figure(
     traces += [rings | {"hoverinfo": "skip", "cliponaxis": False}] * bool(len(x))
     scale = shading(np.concatenate([image.values for image in images]), shade)
     figure = tiles.figure(traces, style.colour_axis(*scale, ""))
-    above = {"showarrow": False, "xanchor": "left", "yanchor": "bottom", "font": {"size": 11}}
+    above = {
+        "showarrow": False,
+        "xanchor": "left",
+        "yanchor": "bottom",
+        "yshift": 2,
+        "font": {"size": 11},
+    }
     figure["layout"]["annotations"] = [
         {"x": left - 0.5, "y": top - 0.5, "text": plain(image.title), **above}
         for image, (left, top) in zip(images, tiles.corners.tolist(), strict=True)

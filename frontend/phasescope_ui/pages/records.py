@@ -33,7 +33,8 @@ KINDS = {
 
 
 def title(job: Job) -> str:
-    return job.name or KINDS[job.kind]
+    """A run that a script started has no name, and must still be told from the next."""
+    return job.name or (f"Run {job.id[:4]}" if job.kind == "train" else KINDS[job.kind])
 
 
 def next_name(stem: str, jobs: Sequence[Job]) -> str:

@@ -84,6 +84,8 @@ async def _refusal(visit: Visit, job: schemas.JobDetail) -> Node:
         {question.option: {"alternatives": question.alternatives, "reason": ""}} if question else {}
     )
     why = job.error.detail if job.error else "Reading was cancelled."
+    # The form stands in for the advice on the command line's flag.
+    why = why.partition(" Set the option --")[0]
     fields = *_chosen(form, asked, values), form.settings(ReadOptions, [], values, without=asked)
     back = html.A("Choose other files", href="?", className="button")
     return w.box(

@@ -41,13 +41,14 @@ async def canvas(visit: Visit) -> Node:
 
 
 async def _all_maps(visit: Visit) -> Node:
-    graphs = []
+    graphs: list[Node] = []
     for job in filter(None, [await scene.run(visit), await scene.newest(visit, "look")]):
         for key in scene.map_keys(job):
             if key == "change" and job.kind == "train":
                 continue
             layer = await visit.layer(job.id, key)
             figure = await scene.draw(visit, layer, Colours(visit.get("colours")), 260)
+            figure["layout"]["showlegend"] = not graphs
             graphs.append(w.graph(figure, layer.title, f"{job.id}:{key}", selecting.on_map))
     return w.box("gallery scroll", *graphs, tabIndex=0, **{"data-map": "all"})
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import cycle
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from phasescope_server.client import ApiError
 from phasescope_server.schemas import Job
 from phasescope_ui.figures.maps import Mark, map_figure
 from phasescope_ui.figures.plane import Plane
-from phasescope_ui.figures.style import AUTOMATIC, Colours, Figure
+from phasescope_ui.figures.style import AUTOMATIC, LINES, Colours, Figure
 from phasescope_ui.visit import Visit
 from phasescope_ui.workspace.selection import IN, Selection
 
@@ -117,9 +118,9 @@ async def marks(visit: Visit) -> list[Mark]:
     if visit.get("saved"):
         visit.watch()
         sweep = await visit.sweep()
-        for saved in await visit.api.selections(sweep.id):
+        for saved, colour in zip(await visit.api.selections(sweep.id), cycle(LINES)):
             mask = Selection.of(sweep.points, saved.inside).labels == IN
-            found.append(Mark(saved.name, mask, "dot"))
+            found.append(Mark(saved.name, mask, "dot", colour))
     return found
 
 

@@ -63,6 +63,8 @@ def _until_seen(screen: Screen, button: str, selector: str, text: str) -> float:
 def _link_drawn(browser: Any, link: str) -> float:
     """In a fresh profile, with nothing cached."""
     screen = Screen(browser, "about:blank")
+    # Chromium is still starting the new profile's processes.
+    screen.page.wait_for_timeout(1000)
     screen.page.add_init_script(f"({_FIRST_SIGHT})('.canvas .hm', '')")
     screen.page.goto(link)
     seen = until(lambda: screen.page.evaluate("seen"), pause=0.25)

@@ -19,7 +19,9 @@ lint: .venv/.lint
 bench: .venv/.test
 	$(BIN)/python -m benchmarks $(ARGS)
 
+# The published searches ran on conda-forge's PySR. Without micromamba, PySR 2 downloads Julia.
 reproduce: .venv/.papers
+	PHASESCOPE_PYSR_PYTHON=$${PHASESCOPE_PYSR_PYTHON:-$$(command -v micromamba >/dev/null && .ci/julia)} \
 	$(BIN)/python -m reproduce $(ARGS)
 
 $(BIN)/pip:

@@ -1,5 +1,6 @@
 """`phasescope serve` on the embedded defaults, as real processes."""
 
+import os
 import signal
 import sqlite3
 import subprocess
@@ -76,6 +77,23 @@ def test_a_training_resumes_after_serve_is_killed_and_no_process_is_left(tmp_pat
             frozen.suspend()
         api.call("POST", f"/jobs/{stuck}/cancel")
         until(lambda: not alive(frozen))
+
+
+@pytest.mark.skipif("PHASESCOPE_PYSR_PYTHON" not in os.environ, reason="no PySR")
+def test_a_genetic_search_runs_on_the_worker_and_a_cancelled_one_leaves_no_process():
+    with serving() as server:
+        api = server.api
+        order = {"dataset": api.call("POST", "/datasets", files=FILES)["id"], "inside": ORDERED}
+        done = api.do("fit", **order, settings={"genetic": "pooled", "iterations": 2})
+        assert api.call("GET", f"/jobs/{done}/formula.json")["auc_points"] == 1
+
+        endless = {"kind": "fit", "settings": {"genetic": "sites", "time_limit": 3600}}
+        job = api.call("POST", "/jobs", order | endless)["id"]
+        until(lambda: "Julia" in api.call("GET", f"/jobs/{job}")["message"])
+        (worker,) = (p for p in family(server) if p.cmdline()[-1:] == ["search"])
+        searches = until(lambda: worker.children(recursive=True))
+        api.call("POST", f"/jobs/{job}/cancel")
+        until(lambda: not any(map(alive, searches)), 30)
 
 
 def test_schemathesis_finds_no_server_error(tmp_path):

@@ -28,7 +28,7 @@ SQUARES = "loss(f, y, w) = w * (f - y)^2"
 _LONGEST_START = 1800
 """Seconds. On first use PySR downloads Julia and compiles its packages."""
 _ADVICE = (
-    "Install it with pip install 'phasescope[genetic]', on a machine that can download Julia, or "
+    "Install it with pip install 'pysr>=2,<3', on a machine that can download Julia, or "
     "set PHASESCOPE_PYSR_PYTHON to a Python that has it. Every other search works without it."
 )
 

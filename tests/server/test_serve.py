@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from tests.live import PHASESCOPE, environment, serving, until
-from tests.server.bench import fill, npz, ordering
+from tests.server.bench import ORDERED, fill, npz, ordering
 from tests.server.lab import alive
 
 pytestmark = pytest.mark.slow

@@ -106,7 +106,12 @@ def create_dashboard(prefix: str = "") -> Dash:
         [
             html.Header(id=shell.header.__name__, className="header"),
             html.Main(id=shell.page.__name__, className="page"),
-            dmc.Modal(id="dialog", size=620, closeButtonProps={"aria-label": "Close"}),
+            dmc.Modal(
+                id="dialog",
+                size=620,
+                closeButtonProps={"aria-label": "Close"},
+                transitionProps={"duration": 0},
+            ),
             dmc.NotificationContainer(id="notices", position="bottom-left"),
             dcc.Download("download"),
             # React shows a component 0.3 s late if its code was not yet loaded.

@@ -38,7 +38,7 @@ def test_our_arguments_fit_the_signature_of_pysr_2(tmp_path):
 @pytest.mark.parametrize("python", ["/no/such/python", "false"])
 def test_without_pysr_the_error_says_what_to_do(python, monkeypatch):
     monkeypatch.setenv("PHASESCOPE_PYSR_PYTHON", python)
-    with pytest.raises(ps.PhasescopeError, match=r"pip install 'phasescope\[genetic\]'"):
+    with pytest.raises(ps.PhasescopeError, match="pip install 'pysr"):
         ps.explain(planted.chain(), UPPER, genetic="pooled")
 
 

@@ -70,6 +70,7 @@ def with_a_site_fixed(model: VAE, shots: Dataset, found: Array) -> dict[str, Est
     mean, error = np.where(few, np.nan, [fixed.mean, fixed.error])
     if not np.any((np.abs(mean - free.mean) - 2 * error).mean(axis=1) > _BROKEN):
         return {}
+    mean[~few[:, site], site] = 1
     title = f"{titles(model)[row]}, given {channel.coding[level]:g} on site {site}"
     return {title: Estimate(mean, error, fixed.count * ~few)}
 

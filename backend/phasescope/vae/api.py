@@ -23,6 +23,7 @@ from phasescope.vae.plan import make_plan
 from phasescope.vae.run import Run
 from phasescope.vae.scoring import heldout_loss
 from phasescope.vae.settings import TrainSettings
+from phasescope.vae.threads import on_free_cores, restoring_threads
 from phasescope.vae.training import Trainer
 
 _TRAINING_CELLS = 2**26
@@ -44,7 +45,7 @@ def train(
     """
     settings = with_fields(TrainSettings, settings, fields)
     plan = make_plan(data, settings)
-    with reporting(progress) as report, _enough_memory():
+    with reporting(progress) as report, _enough_memory(), restoring_threads():
         report(Update(0, plan.warning or "Preparing the shots"))
         # A few heavily sampled points must not crowd out the others.
         typical = int(np.median(data.shots("train")))
@@ -95,7 +96,7 @@ def _fit(trainer: Trainer, checkpoint: Path | None, progress: Progress) -> float
     began = time.perf_counter()
     due, aside = began, 0.0
     detail: dict[str, Any] = {}
-    for done in trainer.run(checkpoint):
+    for done in on_free_cores(trainer.run(checkpoint)):
         now = time.perf_counter()
         if now >= due:
             detail = {"history": trainer.curves(), "latents": preview(trainer)}

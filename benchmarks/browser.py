@@ -72,7 +72,7 @@ def _link_drawn(browser: Any, link: str) -> float:
     return float(seen / 1000)
 
 
-def _session(server: Server, browser: Any, data: str) -> Iterator[tuple[str, float]]:
+def _timings(server: Server, browser: Any, data: str) -> Iterator[tuple[str, float]]:
     def idle() -> bool:
         return all(job["ended"] for job in server.api.call("GET", "/jobs"))
 
@@ -120,5 +120,5 @@ def rows() -> Iterator[Row]:
             "100 × 100 grid": lambda: server.api.add(large_grid(Path(folder) / "grid.npz")),
         }
         for name, make in makers.items():
-            for what, measured in _session(server, browser, make()):
+            for what, measured in _timings(server, browser, make()):
                 yield f"{name}: {what}", seconds(measured)

@@ -2,10 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 
 import phasescope as ps
 from phasescope.data import Channel, Dataset, Lattice, Parameter
 from phasescope.vae import training
+from phasescope.vae.model import VAE
 from phasescope.vae.plan import make_plan
 from phasescope.vae.settings import TrainSettings
 from tests import builders
@@ -180,3 +183,26 @@ def test_the_paper_s_recipe_follows_the_data_and_warns_of_hours():
     assert (plan("pauli", (15,)).beta, plan("hybrid", (4, 4)).alpha) == (0.65, 0.8)
     assert plan("binary", (3, 3)).warning is None
     assert "hours" in plan("binary", (13, 13), 5000).warning
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_a_step_stays_on_its_device_and_never_waits_for_it(kind, preset):
+    """As a CUDA graph needs. A meta tensor has no values, so reading one on the host raises."""
+    data = random_data(kind, Lattice.regular((3, 3)))
+    model = VAE(data, make_plan(data, TrainSettings(preset=preset, steps=8))).to("meta")
+    trainer = training.Trainer(model, data.thinned(30))
+    trainer._load(0, 1)
+    with Devices() as devices:
+        trainer._step()
+    assert devices.seen == {"meta"}
+
+
+class Devices(TorchDispatchMode):
+    def __init__(self):
+        super().__init__()
+        self.seen = set()
+
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        self.seen |= {arg.device.type for arg in args if torch.is_tensor(arg) and arg.ndim}
+        return operation(*args, **kwargs or {})

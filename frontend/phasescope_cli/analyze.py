@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from phasescope.errors import PhasescopeError
-from phasescope_cli.output import Out, write
+from phasescope_cli.output import Out, make_way, write
 from phasescope_cli.reading import reads_data
 
 if TYPE_CHECKING:
@@ -57,7 +57,8 @@ def analyze(
         from phasescope.analysis.stability import stability
 
         layers += (stability(run, seeds - 1).layer,)
-    _keep(run, out / "run")
+    make_way(out / "run", "weights.safetensors")
+    run.store(out / "run")
     summary = run.summary()
     write(
         out,
@@ -83,12 +84,3 @@ def open_run(folder: Path, data: "Dataset") -> "Run":
     if not (folder / "run" / "record.json").is_file():
         raise PhasescopeError(f"{folder} holds no run. Give the --out folder of `analyze`.")
     return Run.open(folder / "run", data)
-
-
-def _keep(run: "Run", folder: Path) -> None:
-    """Store the run in place of an earlier one. A folder of the user's own is never removed."""
-    import shutil
-
-    if (folder / "weights.safetensors").is_file() and (folder / "record.json").is_file():
-        shutil.rmtree(folder)
-    run.store(folder)

@@ -7,7 +7,7 @@ import typer
 
 from phasescope.errors import PhasescopeError
 from phasescope_cli.analyze import open_run
-from phasescope_cli.output import Out, write
+from phasescope_cli.output import Out, make_way, write
 from phasescope_cli.reading import reads_data
 
 if TYPE_CHECKING:
@@ -133,13 +133,9 @@ def _open(folder: Path) -> "Formula":
 
 
 def _write(out: Path, data: "Dataset", formula: "Formula") -> None:
-    import shutil
-
     from phasescope.data.layer import table
 
-    # An earlier result makes way. A folder of the user's own is never removed.
-    if all((out / _STORED / name).is_file() for name in ("record.json", "bonds.npy")):
-        shutil.rmtree(out / _STORED)
+    if make_way(out / _STORED, "bonds.npy"):
         for export in ("formula.tex", "formula.py"):
             (out / export).unlink(missing_ok=True)
     formula.store(out / _STORED)

@@ -1,6 +1,7 @@
 """The folder into which a command writes its results."""
 
 import json
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,6 +14,14 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Out = Annotated[Path, typer.Option(help="The folder to write into.", file_okay=False)]
+
+
+def make_way(folder: Path, own_file: str) -> bool:
+    """Remove an earlier record, known by `own_file`, and never a folder of the user's own."""
+    earlier = all((folder / name).is_file() for name in ("record.json", own_file))
+    if earlier:
+        shutil.rmtree(folder)
+    return earlier
 
 
 def write(out: Path, files: "Mapping[str, str | dict[str, Any] | pd.DataFrame]") -> None:

@@ -25,6 +25,8 @@ class Borders:
         varying = max(int(np.count_nonzero(np.ptp(theta, axis=0))), 1)
         self._reach = max(round(len(theta) ** (1 / varying) / 2), 3)
         ends = np.sort(regimes[self.edges], axis=1)
+        self.crossing: Array = ends[:, 0] != ends[:, 1]
+        """(edges,) whether an edge leads into another regime."""
         self.crossings: dict[tuple[int, int], Array] = {
             (a, b): self.edges[np.all(ends == (a, b), axis=1)]
             for a, b in np.unique(ends, axis=0).tolist()
@@ -38,8 +40,7 @@ class Borders:
 
     def touched(self) -> Array:
         """(points,) whether a point has a neighbour in another regime."""
-        crossing = np.diff(self.regimes[self.edges])[:, 0] != 0
-        return np.isin(np.arange(len(self.regimes)), self.edges[crossing])
+        return np.isin(np.arange(len(self.regimes)), self.edges[self.crossing])
 
     def patches(self, regime: int) -> int:
         """The number of separate pieces of a regime."""

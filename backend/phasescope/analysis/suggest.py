@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from phasescope.data import sweep
+from phasescope.analysis.boundaries import Borders
 from phasescope.data.layer import theta_table
 
 if TYPE_CHECKING:
@@ -22,11 +22,11 @@ def suggest(run: "Run", count: int = 20) -> "pd.DataFrame":
     standard errors, and halfway between two points half of their difference beyond its noise.
     Boundaries count twice. With no active latent, the points with the fewest shots come first.
     """
-    data, edges = run.data, sweep.edges(run.data.theta)
+    data, borders = run.data, Borders(run.data.theta, run.regimes)
+    edges, crossing = borders.edges, borders.crossing
     spread = run.latents.std(axis=0) + 1e-12
     z, errors = run.latents / spread, np.nan_to_num(run.latent_errors / spread, nan=1.0)
     squares = np.diff(z[edges], axis=1)[:, 0] ** 2 - (errors[edges] ** 2).sum(axis=1)
-    crossing = np.diff(run.regimes[edges])[:, 0] != 0
     between = np.sqrt(np.maximum(squares.sum(axis=1), 0)) / 2 * (1 + crossing)
     at = 2 * np.linalg.norm(errors, axis=1) if len(run.active) else data.shots() ** -0.5
     priority = np.r_[between, at]

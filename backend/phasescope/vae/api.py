@@ -64,7 +64,7 @@ def train(
         probes = data.thinned(min(data.share(_CONDITIONAL_CELLS, 8), 256))
         found = conditionals.on_shots(model, probes, maps.centres if plan.group > 1 else None)
         means = conditionals.averaged(model, probes, found)
-        means |= conditionals.with_a_site_fixed(model, probes, found)
+        means |= conditionals.with_a_site_fixed(model, probes, found, means)
         report(Update(0.97, "Finding regimes"))
         layers = (
             *maps.layers,

@@ -53,8 +53,10 @@ def averaged(model: VAE, shots: Dataset, found: Array) -> dict[str, Estimate]:
     return {title: means[:, i * sites : (i + 1) * sites] for i, title in enumerate(titles(model))}
 
 
-def with_a_site_fixed(model: VAE, shots: Dataset, found: Array) -> dict[str, Estimate]:
-    """Like `averaged`, over the shots whose first site is in the last level.
+def with_a_site_fixed(
+    model: VAE, shots: Dataset, found: Array, means: dict[str, Estimate]
+) -> dict[str, Estimate]:
+    """Like the `means` of `averaged`, over the shots whose first site is in the last level.
 
     Order that flips from shot to shot averages to nothing, and shows only here. Empty where fixing
     the site changes little.
@@ -64,7 +66,7 @@ def with_a_site_fixed(model: VAE, shots: Dataset, found: Array) -> dict[str, Est
         return {}
     level = int(np.argmax(channel.coding))
     having, row = channel.values[:, site] == level, 0 if channel.binary else level
-    free = point_means(shots, lambda rows: found[rows, row])
+    free = means[titles(model)[row]]
     fixed = point_means(shots, lambda rows: np.where(having[rows, None], found[rows, row], np.nan))
     few = fixed.count < _FEWEST_FIXED
     mean, error = np.where(few, np.nan, [fixed.mean, fixed.error])

@@ -4,22 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from scipy.special import stdtr
 
 from phasescope.arrays import Array
 from phasescope.data import Dataset, Layer
 from phasescope.data.means import Estimate, point_means
 from phasescope.progress import Progress, Update, within
-from phasescope.vae.layout import PADDING, cut, shuffled_groups
+from phasescope.vae.activity import follows_theta
+from phasescope.vae.layout import PADDING, cut, group_means, shuffled_groups
 from phasescope.vae.model import divergence
 from phasescope.vae.scoring import scores
 from phasescope.vae.training import Trainer
 
 SMALLEST_DIVERGENCE = 0.05
 """Nats per group below which a latent has collapsed to the prior."""
-LEVEL = 1e-3
-"""The chance that a latent which does not depend on θ passes `follows_theta`."""
-_TEST_GROUPS = 200
 _PREVIEW_CELLS = 2**20
 
 
@@ -44,12 +41,10 @@ def latent_maps(trainer: Trainer, data: Dataset, progress: Progress) -> LatentMa
     groups, owners = shuffled_groups(
         trainer.points, rows, trainer.plan.group, np.random.default_rng(0)
     )
-    posteriors = _group_means(seen, groups)
+    posteriors = group_means(seen, groups)
     active = _in_use(posteriors)
-    if not per_shot and len(trainer.spare) > 2:
-        active = active[
-            follows_theta(seen[:, active], trainer.points, trainer.fitted, trainer.spare)
-        ]
+    if not per_shot and len(active) and len(trainer.spare) > 2:
+        active = active[follows_theta(seen[:, active], trainer.points, trainer.spare, data)]
 
     def observable(rows: Array) -> Array:
         if whole:
@@ -84,32 +79,10 @@ def preview(trainer: Trainer) -> list[list[float]]:
     groups = groups[np.diff(owners, prepend=-1) > 0]
     found = scores(trainer.model, trainer.table[torch.from_numpy(groups.ravel())])
     places = np.where(groups == PADDING, PADDING, np.arange(groups.size).reshape(groups.shape))
-    posteriors = _group_means(found, places)
+    posteriors = group_means(found, places)
     mu = posteriors[:, _in_use(posteriors)].astype(float)
     maps: list[list[float]] = (mu * _signs(mu)).T.round(3).tolist()
     return maps
-
-
-def follows_theta(mu: Array, points: Array, fitted: Array, spare: Array) -> Array:
-    """(latents,) whether shots that the optimiser never saw repeat each latent's map.
-
-    A latent can be in use and still hold only shot noise, or noise of the training shots that it
-    learned by heart. Neither comes back in other shots of the same point.
-    """
-    learned = np.zeros((points[-1] + 1, mu.shape[1]))
-    np.add.at(learned, points[fitted], mu[fitted])
-    learned /= np.bincount(points[fitted])[:, None]
-    groups, owners = cut(points[spare], spare, max(len(spare) // _TEST_GROUPS, 1))
-    weights = (groups != PADDING).sum(axis=1) / len(spare)
-    a, b = (v - weights @ v for v in (learned[owners], _group_means(mu, groups)))
-    r = weights @ (a * b) / np.sqrt((weights @ a**2) * (weights @ b**2) + 1e-18)
-    freedom = len(groups) - 2
-    return np.asarray(stdtr(freedom, -r * np.sqrt(freedom / np.maximum(1 - r**2, 1e-12))) < LEVEL)
-
-
-def _group_means(values: Array, groups: Array) -> Array:
-    real = (groups != PADDING)[..., None]
-    return np.asarray((values[groups] * real).sum(axis=1) / real.sum(axis=1))
 
 
 def _in_use(posteriors: Array) -> Array:

@@ -77,6 +77,12 @@ def cut(points: Array, rows: Array, size: int) -> tuple[Array, Array]:
     return slots.reshape(-1, size), np.repeat(np.arange(len(counts)), groups)
 
 
+def group_means(values: Array, groups: Array) -> Array:
+    """(groups, columns) the means of (rows, columns) `values` over padded `groups` of rows."""
+    real = (groups != PADDING)[..., None]
+    return np.asarray((values[groups] * real).sum(axis=1) / real.sum(axis=1))
+
+
 def shuffled_groups(
     points: Array, rows: Array, size: int, rng: np.random.Generator
 ) -> tuple[Array, Array]:

@@ -30,3 +30,11 @@ def noise(seed, shape=(4, 4), shots=200, size=8, density=0.3):
     rng = np.random.default_rng(seed)
     axis = np.linspace(0, 1, size)
     return sweep(lambda a, b: rng.random((shots, *shape)) < density, shape, a=axis, b=axis)
+
+
+def sticky(rng, density, shots, memory):
+    """16 sites that are each drawn anew once in `memory` shots, as in a slow Markov chain."""
+    fresh = rng.random((shots, 16)) < density
+    anew = rng.random((shots, 16)) < 1 / memory
+    last = np.maximum.accumulate(np.where(anew, np.arange(shots)[:, None], 0))
+    return np.take_along_axis(fresh, last, 0)

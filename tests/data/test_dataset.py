@@ -63,6 +63,13 @@ def test_errors_match_the_scatter_even_of_correlated_shots(repeats):
     assert np.std((estimate.mean - 0.5) / estimate.error) == pytest.approx(1, abs=0.2)
 
 
+def test_errors_allow_for_correlations_that_outlast_a_block():
+    rng = np.random.default_rng(1)
+    data = builders.sweep(lambda t: builders.sticky(rng, 0.5, 200, 10), (16,), t=range(100))
+    estimate = point_means(data, data.channel().numbers)
+    assert np.mean((estimate.mean - 0.5) ** 2) == pytest.approx(np.mean(estimate.error**2), rel=0.3)
+
+
 def test_a_stored_data_set_opens_unchanged(tmp_path):
     data = ragged([(1, 30), (0, 20)], counted=True)
     data.store(tmp_path / "d")

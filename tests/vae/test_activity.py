@@ -3,14 +3,7 @@ import pytest
 
 import phasescope as ps
 from tests import builders
-
-
-def sticky(rng, density, shots, memory):
-    """16 sites that are each drawn anew once in `memory` shots, as in a slow Markov chain."""
-    fresh = rng.random((shots, 16)) < density
-    anew = rng.random((shots, 16)) < 1 / memory
-    last = np.maximum.accumulate(np.where(anew, np.arange(shots)[:, None], 0))
-    return np.take_along_axis(fresh, last, 0)
+from tests.builders import sticky
 
 
 @pytest.mark.parametrize(("points", "shots"), [(3, 500), (12, 300), (150, 200)])

@@ -12,6 +12,7 @@ from phasescope.data.dataset import Dataset, Part
 
 BLOCKS = 16
 _CELLS = 2**20
+_STRONGEST_TIE = 0.7
 
 Observable = Callable[[Array], Array]
 """From row indices to (rows, columns) values; NaN where a shot says nothing of a column."""
@@ -44,7 +45,7 @@ def point_means(
     """The weighted mean of an observable at every point, or at `points`, in bounded memory.
 
     Where blocks of consecutive shots scatter more than independent shots would, the error is that
-    of the blocks' means.
+    of the blocks' means, widened by the correlation of neighbouring blocks.
     """
     points = np.arange(data.points) if points is None else np.asarray(points)
     width = observable(np.zeros(1, np.int64)).shape[1]
@@ -98,5 +99,8 @@ def _estimate(sums: Array, ordered: bool) -> tuple[Array, Array, Array]:
             between = np.nansum(residuals**2 / sums[0], axis=1) / freedom
             # Independent shots exceed this bound about 3% of the time.
             correlated = between > variance * (1 + 2.2 * np.sqrt(2 / freedom))
-            variance = np.where(correlated, between, variance)
+            # Slow correlations also tie each block to the next, as in a first-order chain.
+            tie = (residuals[:, 1:] * residuals[:, :-1]).sum(axis=1) / (residuals**2).sum(axis=1)
+            tie = np.clip(tie, 0, _STRONGEST_TIE)
+            variance = np.where(correlated, between * (1 + tie) / (1 - tie), variance)
         return mean, np.sqrt(variance / count), count

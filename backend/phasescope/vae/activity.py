@@ -11,7 +11,7 @@ from phasescope.data.means import BLOCKS
 from phasescope.vae.layout import PADDING, cut, group_means
 
 LEVEL = 1e-3
-"""The chance that a latent which does not depend on θ is taken to follow it."""
+"""The level of the test of each latent. Strongly correlated shots pass it somewhat more often."""
 _TEST_GROUPS = 200
 _FURTHEST = 0.8
 """The widest margin around spare shots, as a share of the distance of the point's furthest shot."""
@@ -37,8 +37,9 @@ def _chances(mu: Array, points: Array, spare: Array) -> Array:
     """(latents,) the p-value of the correlation between the map and groups of spare shots."""
     per_point = max(len(spare) // (points[-1] + 1), 1)
     size = max(len(spare) // _TEST_GROUPS, 1)
+    residuals = mu - _by_point(mu, points)[points]
     of_shots, of_groups, of_points = (
-        _scatter(mu, points, length) for length in (1, min(size, per_point), per_point)
+        _scatter(residuals, points, length) for length in (1, min(size, per_point), per_point)
     )
     # Correlated shots echo their neighbours, so the map leaves out those near the spare ones.
     margin = np.clip(2 * ((of_points / of_shots).max() - 1), 0, _FURTHEST)
@@ -58,10 +59,10 @@ def _chances(mu: Array, points: Array, spare: Array) -> Array:
     return np.asarray(stdtr(freedom, -t))
 
 
-def _scatter(mu: Array, points: Array, length: int) -> Array:
+def _scatter(residuals: Array, points: Array, length: int) -> Array:
     """(latents,) `length` times the variance, within points, of means of consecutive shots."""
-    blocks, owners = cut(points, np.arange(len(points)), length)
-    squares = (group_means(mu, blocks) - _by_point(mu, points)[owners]) ** 2
+    blocks, _ = cut(points, np.arange(len(points)), length)
+    squares = group_means(residuals, blocks) ** 2
     freedom = max(len(blocks) - points[-1] - 1, 1)
     return np.asarray((blocks != PADDING).sum(axis=1) @ squares / freedom + 1e-12)
 

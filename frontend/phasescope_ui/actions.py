@@ -11,7 +11,9 @@ from dash import set_props
 from pydantic import ValidationError
 
 from phasescope.errors import PhasescopeError
+from phasescope.validation import complaints
 from phasescope_ui.panels import Node
+from phasescope_ui.text import label_of
 from phasescope_ui.visit import Visit
 
 Fields = Mapping[str, Any]
@@ -67,8 +69,7 @@ async def perform(visit: Visit, event: Fields) -> str:
     try:
         outcome = await _ACTIONS[event["action"]](visit, event["arg"], event["fields"])
     except ValidationError as error:
-        causes = (f"{' '.join(map(str, e['loc'][:1]))}: {e['msg']}." for e in error.errors())
-        _notify(" ".join(causes).replace("_", " "), "red")
+        _notify(complaints(error.errors(), label_of), "red")
         return ""
     except PhasescopeError as error:
         _notify(str(error), "red")

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from phasescope_ui.actions import Action, Fields
 from phasescope_ui.panels import Node
+from phasescope_ui.text import label_of
 from phasescope_ui.visit import Visit
 from phasescope_ui.widgets import box, button, present
 
@@ -18,15 +19,6 @@ M = TypeVar("M", bound=BaseModel)
 Options = Mapping[str, str] | Sequence[str]
 
 YES_NO = {"true": "yes", "false": "no"}
-_LABELS = {
-    "l1": "L1 penalty",
-    "theta": "θ values",
-    "names": "Names of the parameters",
-    "paper": "As in the paper",
-    "genetic": "Genetic search (PySR)",
-    "beta": "β",
-    "alpha": "α",
-}
 _CHOICES = {
     "objective": {
         "sr1": "SR1: tell the regions' shots apart",
@@ -139,10 +131,6 @@ def _schemas(model: type[BaseModel]) -> dict[str, dict[str, Any]]:
 def _several(schema: dict[str, Any]) -> bool:
     """Whether the field is a list to choose several from. The browser joins them with commas."""
     return "enum" in schema.get("items", {}) and bool(schema.get("default"))
-
-
-def label_of(name: str) -> str:
-    return _LABELS.get(name, name.replace("_", " ").capitalize())
 
 
 def typed(value: Any) -> str:

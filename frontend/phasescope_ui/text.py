@@ -2,8 +2,11 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
+
+from phasescope.errors import PhasescopeError
+from phasescope.symbolic.settings import FitSettings
 
 if TYPE_CHECKING:
     from phasescope.symbolic.summary import Summary
@@ -32,6 +35,19 @@ AUC = (
     "AUC is the chance that f is larger inside than outside, on held-out shots: 0.5 is a coin "
     "toss and 1 is perfect."
 )
+_LABELS = {
+    "l1": "L1 penalty",
+    "theta": "θ values",
+    "names": "Names of the parameters",
+    "paper": "As in the paper",
+    "genetic": "Genetic search (PySR)",
+    "beta": "β",
+    "alpha": "α",
+}
+
+
+def label_of(setting: str) -> str:
+    return _LABELS.get(setting, setting.replace("_", " ").capitalize())
 
 
 def measured(value: float | None, error: float | None = None) -> str:
@@ -62,9 +78,48 @@ def file_name(title: str) -> str:
 def setting(value: Any) -> str:
     if isinstance(value, Mapping):
         return ", ".join(f"{name} {setting(part)}" for name, part in value.items())
-    return (
-        "automatic" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+    if isinstance(value, list | tuple):
+        return ", ".join(map(setting, value))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if value is None:
+        return "automatic"
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def search(settings: FitSettings) -> str:
+    """A search's objective and sites, and every other setting that is not the default."""
+    where = f"sites {site_ranges(settings.sites)}" if settings.sites else "all sites"
+    others = settings.model_dump(exclude={"objective", "sites"}, exclude_defaults=True)
+    changed = (f"{label_of(name)}: {setting(value)}" for name, value in others.items())
+    return " · ".join([f"{settings.objective.upper()} on {where}", *changed])
+
+
+def site_ranges(sites: Iterable[int]) -> str:
+    """Such as `0-4, 9`, which `parse_sites` reads."""
+    runs: list[list[int]] = []
+    for site in sorted(set(sites)):
+        if runs and runs[-1][-1] == site - 1:
+            runs[-1].append(site)
+        else:
+            runs.append([site])
+    return ", ".join(
+        f"{run[0]}-{run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs
     )
+
+
+def parse_sites(text: str, sites: int) -> list[int]:
+    """The sites that a text such as `0-4, 9` names, on a lattice of so many."""
+    named: set[int] = set()
+    for part in re.sub(r"\s*[-–]\s*", "-", text).replace(",", " ").split():
+        ends = re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", part)
+        if ends is None:
+            raise PhasescopeError(f"“{part}” is no site. Write numbers and ranges, as in 0-4, 9.")
+        first, last = sorted([int(ends[1]), int(ends[2] or ends[1])])
+        if last >= sites:
+            raise PhasescopeError(f"There is no site {last}. They run from 0 to {sites - 1}.")
+        named.update(range(first, last + 1))
+    return sorted(named)
 
 
 def latex_pieces(latex: str) -> list[str]:

@@ -10,9 +10,10 @@ from phasescope.readers.options import ReadOptions
 from phasescope_server import orders, schemas
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, action, address
-from phasescope_ui.forms import Form, label_of, typed
+from phasescope_ui.forms import Form, typed
 from phasescope_ui.pages import records
 from phasescope_ui.panels import Node
+from phasescope_ui.text import label_of
 from phasescope_ui.visit import Visit
 from phasescope_ui.workspace import preview
 

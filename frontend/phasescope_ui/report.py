@@ -27,10 +27,22 @@ from phasescope_ui.figures.style import CONFIG, Figure
 
 if TYPE_CHECKING:
     from phasescope.analysis.discovery import Card
+    from phasescope.symbolic.formula import Formula
 
 
-def report_for(run: Run, cards: Sequence["Card"]) -> str:
-    """The page needs no network: Plotly, the styles and every figure's numbers are inside it."""
+def report_for(
+    run: Run,
+    cards: Sequence["Card"],
+    *,
+    data_name: str = "",
+    run_name: str = "",
+    formulas: Sequence[tuple[str, "Formula"]] = (),
+) -> str:
+    """The page needs no network: Plotly, the styles and every figure's numbers are inside it.
+
+    `data_name` replaces the name that the data set was stored with. `formulas` are the user's own
+    on this data set, each with its name.
+    """
     data = run.data
     plane = Plane.of(data.parameters, data.theta)
 
@@ -45,11 +57,18 @@ def report_for(run: Run, cards: Sequence["Card"]) -> str:
         ]
         return [_exhibit("Where it lies", where), *figures]
 
+    def formula_figures(name: str, formula: "Formula") -> list[dict[str, Any]]:
+        if not formula.terms:
+            return []
+        return [_exhibit(f"Map of {name}", map_figure(plane, formula.layer, height=310))]
+
     own = files(__package__)
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     return environment.from_string(own.joinpath("report.html").read_text("utf-8")).render(
         run=run,
         data=data,
+        title=data_name or data.name or "Report",
+        run_name=run_name,
         text=text,
         extent=plane.describe(np.arange(data.points)),
         sliced=bool(plane.cuts),
@@ -59,6 +78,7 @@ def report_for(run: Run, cards: Sequence["Card"]) -> str:
         ],
         table=_embedded(to_csv(run.maps())),
         cards=[(card, card_figures(card)) for card in cards],
+        formulas=[(name, formula, formula_figures(name, formula)) for name, formula in formulas],
         training=[
             _exhibit(
                 "Each latent's log σ²",

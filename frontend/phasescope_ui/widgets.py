@@ -65,6 +65,11 @@ def button(
     return _button(label, _LOOKS.get(look, look), data, **props) if offered(visit, act) else None
 
 
+def confirmation(visit: Visit, text: str, act: Action, label: str, arg: str = "") -> Node:
+    """The content of a dialog that asks before something is done for good."""
+    return box("form", html.P(text), box("submit", button(visit, act, label, arg, "danger")))
+
+
 def go(label: Node, kind: str = "button", props: Fields | None = None, **fields: object) -> Node:
     """A button that only changes fields of the view."""
     return _button(label, kind, {"go": change(**fields)}, **props or {})
@@ -184,7 +189,8 @@ def math(latex: str) -> Node:
     # Markdown must find nothing to read outside the formula, and MathJax no link within it.
     safe = re.sub(r"\$|[\r\n]|\\(href|require|style|class|cssId|unicode)", " ", latex)
     text = " ".join(f"${{}}{piece.strip()}$" for piece in latex_pieces(safe))
-    return dcc.Markdown(text, mathjax=True, className="math")
+    # MathJax replaces the text that React would update. With another key, React starts afresh.
+    return html.Div(dcc.Markdown(text, mathjax=True), className="math", key=text)
 
 
 def facts(rows: Mapping[str, Node]) -> Node:

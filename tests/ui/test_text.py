@@ -23,7 +23,7 @@ def test_a_formula_breaks_only_between_its_terms():
 
 
 def test_nothing_escapes_from_a_typeset_formula():
-    markdown = math("x$ [a](b) $\n\n\\href{b}{c}").children
+    markdown = math("x$ [a](b) $\n\n\\href{b}{c}").children.children
     assert markdown.count("$") == 2
     assert "\n" not in markdown
     assert "href" not in markdown

@@ -33,15 +33,12 @@ if TYPE_CHECKING:
 def report_for(
     run: Run,
     cards: Sequence["Card"],
-    *,
-    data_name: str = "",
     run_name: str = "",
-    formulas: Sequence[tuple[str, "Formula"]] = (),
+    formulas: Mapping[str, "Formula"] | None = None,
 ) -> str:
     """The page needs no network: Plotly, the styles and every figure's numbers are inside it.
 
-    `data_name` replaces the name that the data set was stored with. `formulas` are the user's own
-    on this data set, each with its name.
+    `formulas` are the user's own on this data set, by name.
     """
     data = run.data
     plane = Plane.of(data.parameters, data.theta)
@@ -67,7 +64,7 @@ def report_for(
     return environment.from_string(own.joinpath("report.html").read_text("utf-8")).render(
         run=run,
         data=data,
-        title=data_name or data.name or "Report",
+        title=data.name or "Report",
         run_name=run_name,
         text=text,
         extent=plane.describe(np.arange(data.points)),
@@ -78,7 +75,10 @@ def report_for(
         ],
         table=_embedded(to_csv(run.maps())),
         cards=[(card, card_figures(card)) for card in cards],
-        formulas=[(name, formula, formula_figures(name, formula)) for name, formula in formulas],
+        formulas=[
+            (name, formula, formula_figures(name, formula))
+            for name, formula in (formulas or {}).items()
+        ],
         training=[
             _exhibit(
                 "Each latent's log σ²",

@@ -65,11 +65,6 @@ def button(
     return _button(label, _LOOKS.get(look, look), data, **props) if offered(visit, act) else None
 
 
-def confirmation(visit: Visit, text: str, act: Action, label: str, arg: str = "") -> Node:
-    """The content of a dialog that asks before something is done for good."""
-    return box("form", html.P(text), box("submit", button(visit, act, label, arg, "danger")))
-
-
 def go(label: Node, kind: str = "button", props: Fields | None = None, **fields: object) -> Node:
     """A button that only changes fields of the view."""
     return _button(label, kind, {"go": change(**fields)}, **props or {})

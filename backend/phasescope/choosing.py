@@ -38,8 +38,8 @@ Axes = Annotated[str, Field(max_length=10**6), BeforeValidator(_axes)]
 Several = Annotated[tuple[Item, ...], BeforeValidator(_items)]
 """A sequence, or its items typed with commas between them."""
 
-Shape = Annotated[str, Field(pattern=r"^[1-9]\d{0,5}(x[1-9]\d{0,5})?$"), BeforeValidator(_shape)]
-"""One or two lengths, as `8x8`, `64`, `(8, 8)` or `64`."""
+Shape = Annotated[str, Field(pattern=r"^[1-9]\d{0,5}(x[1-9]\d{0,5}){0,2}$"), BeforeValidator(_shape)]
+"""One to three lengths, as `64`, `8x8`, `4x4x4` or `(8, 8)`."""
 
 
 class Typed(BaseModel):

@@ -104,3 +104,11 @@ def test_snake_order_turns_at_each_row():
 def test_grid_neighbours_follow_uneven_axes():
     theta = np.array([(a, b) for a in (0, 0.01, 5) for b in (0, 1)], float)
     assert len(sweep.edges(theta)) == 7
+
+
+@pytest.mark.parametrize(("periodic", "bonds"), [(False, 3 * 48), (True, 3 * 64)])
+def test_a_cube_has_its_bonds_and_is_drawn_layer_by_layer(periodic, bonds):
+    cube = Lattice.regular((4, 4, 4), periodic)
+    assert len(cube.shells(1)[0][1]) == bonds
+    assert cube.order("row").tolist() == list(range(64))
+    assert cube.flat_positions[[0, 5, 16, 63]].tolist() == [[0, 0], [1, 1], [5, 0], [18, 3]]

@@ -2,6 +2,7 @@
 
 import itertools
 import runpy
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -153,3 +154,16 @@ def test_a_pooled_formula_applies_to_another_size_and_others_say_why_not():
         formula.apply(planted.rotors())
     with pytest.raises(ps.PhasescopeError, match="single sites"):
         evaluate("s_0 s_1", planted.chain()).apply(longer)
+
+
+def test_a_formula_of_bits_takes_the_coding_of_the_spins_that_it_is_applied_to(tmp_path):
+    data = planted.chain(seed=1)
+    spins = replace(data, channels=(replace(data.channel(), coding=(-1, 1)),))
+    formula = evaluate("<n_i n_j>_nn", planted.chain())
+    applied = formula.on(spins)
+    assert "n = 1 where the data has 1, and 0 for −1" in applied.coding
+    assert applied.layer.values == pytest.approx(formula.apply(data).values)
+    assert exported(applied, spins, tmp_path) == pytest.approx(formula.values(data))
+    assert evaluate("2 f", spins, {"f": applied}).layer.values == pytest.approx(
+        2 * applied.layer.values
+    )

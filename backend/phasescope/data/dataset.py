@@ -238,7 +238,6 @@ class Dataset:
     @classmethod
     def open(cls, folder: Path) -> "Dataset":
         facts, arrays = read_record(folder)
-        width, height = arrays["periods"].tolist()
         shape = tuple(facts["shape"]) if facts["shape"] else None
         return cls(
             parameters=tuple(Parameter(**parameter) for parameter in facts["parameters"]),
@@ -248,7 +247,7 @@ class Dataset:
                 Channel(name, kind, arrays[f"values-{i}"], tuple(coding), arrays.get(f"bases-{i}"))
                 for i, (name, kind, coding) in enumerate(facts["channels"])
             ),
-            lattice=Lattice(arrays["positions"], shape, (width, height)),
+            lattice=Lattice(arrays["positions"], shape, tuple(arrays["periods"])),
             counts=arrays.get("counts"),
             held=arrays["held"],
             name=facts["name"],

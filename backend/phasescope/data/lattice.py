@@ -10,25 +10,35 @@ from phasescope.arrays import Array
 
 SHELL_TOLERANCE = 0.03
 """Distances that differ by less than this fraction are the same: traps are placed imperfectly."""
+_LAYERS_IN_A_ROW = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Lattice:
     positions: Array
-    """(sites, 2) float64 x and y. On a rectangle x is the column and y the row."""
+    """(sites, 2 or 3) float64 x, y and z. On a grid they are the column, the row and the layer."""
     shape: tuple[int, ...] | None = None
-    """(N,) or (rows, columns) if the sites fill a chain or a rectangle in row-major order."""
-    periods: tuple[float, float] = (0.0, 0.0)
-    """The length after which x and y wrap around; 0 for an open boundary."""
+    """(N,), (rows, columns) or (layers, rows, columns) if the sites fill that, in C order."""
+    periods: tuple[float, ...] = ()
+    """The length after which each coordinate wraps around; 0 for an open boundary, the default."""
+
+    def __post_init__(self) -> None:
+        periods = tuple(map(float, self.periods)) or (0.0,) * self.dimensions
+        object.__setattr__(self, "periods", periods)
 
     @classmethod
     def regular(cls, shape: tuple[int, ...], periodic: bool = False) -> "Lattice":
-        """A chain (N,) or a rectangle (rows, columns) of unit spacing."""
-        rows, columns = (1, *shape)[-2:]
-        y, x = np.divmod(np.arange(rows * columns), columns)
+        """A chain (N,), a rectangle (rows, columns) or a box (layers, rows, columns)."""
+        extents = (1, *shape) if len(shape) == 1 else tuple(shape)
+        positions = np.indices(extents, float).reshape(len(extents), -1)[::-1].T
         # Two sites that wrap around would be joined twice.
-        width, height = (float(n) if periodic and n > 2 else 0.0 for n in (columns, rows))
-        return cls(np.column_stack([x, y]).astype(float), tuple(shape), (width, height))
+        periods = tuple(n if periodic and n > 2 else 0 for n in extents[::-1])
+        return cls(np.ascontiguousarray(positions), tuple(shape), periods)
+
+    @property
+    def dimensions(self) -> int:
+        """The number of coordinates: 2, also for a chain, or 3."""
+        return int(self.positions.shape[1])
 
     @property
     def sites(self) -> int:
@@ -46,6 +56,17 @@ class Lattice:
         return float(np.median(self.tree.query(self.tree.data, k=2)[0][:, 1])) or 1.0
 
     @cached_property
+    def flat_positions(self) -> Array:
+        """(sites, 2) where to draw each site. The layers of a 3D lattice lie side by side."""
+        if self.dimensions == 2:
+            return self.positions
+        plane, layer = self.positions[:, :2], self._ranks(2)
+        across = max(int(np.ceil(np.sqrt(layer.max() + 1))), _LAYERS_IN_A_ROW)
+        row, column = np.divmod(layer, across)
+        pitch = np.ptp(plane, axis=0) + 2 * self.spacing
+        return np.asarray(plane + np.column_stack([column, row]) * pitch)
+
+    @cached_property
     def tree(self) -> Any:
         """A SciPy k-d tree of the sites that respects the boundaries."""
         from scipy.spatial import KDTree
@@ -53,7 +74,7 @@ class Lattice:
         return KDTree(self.positions - self.positions.min(axis=0), boxsize=self.periods)
 
     def displacement(self, start: Array, end: Array) -> Array:
-        """(..., 2) shortest vector from sites `start` to sites `end`."""
+        """(..., dimensions) shortest vector from sites `start` to sites `end`."""
         delta: Array = self.positions[end] - self.positions[start]
         for axis, period in enumerate(self.periods):
             if period:
@@ -90,7 +111,13 @@ class Lattice:
         return bands
 
     def order(self, kind: Literal["snake", "row"]) -> Array:
-        """(sites,) row after row; a snake runs through every second row backwards."""
-        x, y = (self.positions - self.positions.min(axis=0)).T / self.spacing
-        row = np.unique(np.round(y * 2), return_inverse=True)[1]
+        """(sites,) row after row, layer after layer; a snake reverses every second row."""
+        x, row = self.positions[:, 0], self._ranks(1)
+        if self.dimensions == 3:
+            row = row + self._ranks(2) * (row.max() + 1)
         return np.lexsort((np.where(row % 2, -x, x) if kind == "snake" else x, row))
+
+    def _ranks(self, axis: int) -> Array:
+        """(sites,) the number of each site's row (axis 1) or layer (axis 2)."""
+        along = self.positions[:, axis]
+        return np.unique(np.round((along - along.min()) / self.spacing * 2), return_inverse=True)[1]

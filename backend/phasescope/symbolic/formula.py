@@ -15,8 +15,10 @@ from phasescope.errors import PhasescopeError
 from phasescope.folders import read_record, whole_folder, write_record
 from phasescope.progress import Progress, silent
 from phasescope.symbolic.drawing import Drawing, draw
+from phasescope.symbolic.evidence import describe
 from phasescope.symbolic.export import numpy_source
 from phasescope.symbolic.model import Model, values_of
+from phasescope.symbolic.search import Candidate
 from phasescope.symbolic.summary import Summary
 from phasescope.symbolic.table import Shots
 
@@ -84,6 +86,14 @@ class Formula(Summary):
         """The map of f on other data. Pooled terms carry over to a lattice of another size."""
         return self.model.layer(self.matched(data), progress)
 
+    def on(self, data: Dataset, progress: Progress = silent) -> "Formula":
+        """This formula as one of other data: with its map, coding and drawing there, unscored."""
+        channels = self.matched(data).channels
+        model = self.model.on_channels([data.channels.index(channel) for channel in channels])
+        candidate = Candidate(model, len(model.terms), self.converged)
+        verdict = "It was found on another data set, and has not been scored on this one."
+        return Formula.of(describe(candidate, data, verdict), model, [], data, progress)
+
     def matched(self, data: Dataset) -> Dataset:
         """The data with its channels in this formula's order, if the formula applies to it."""
         self._require_terms()
@@ -127,14 +137,14 @@ class Formula(Summary):
         facts, arrays = read_record(folder)
         models = _MODELS.validate_python(facts["models"])
         model, *rungs = (models[place] for place in facts["places"])
-        shape, (width, height) = facts["lattice"]
+        shape, periods = facts["lattice"]
         return cls(
             **facts["summary"],
             layer=read_layers(facts["layers"], arrays)[0],
             drawing=Drawing(arrays["sites"], arrays["bonds"], arrays["weights"]),
             model=model,
             rungs=tuple(rungs),
-            lattice=Lattice(arrays["positions"], shape and tuple(shape), (width, height)),
+            lattice=Lattice(arrays["positions"], shape and tuple(shape), tuple(periods)),
             channels=tuple(_empty(*channel) for channel in facts["channels"]),
         )
 

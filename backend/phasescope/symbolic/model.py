@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -55,6 +55,14 @@ class Model:
             return self.tree
         parts = [times(w, named(t.name)) for t, w in zip(self.terms, self.weights, strict=True)]
         return Node("+", (*parts, *[number(self.constant)] * bool(self.constant or not parts)))
+
+    def on_channels(self, places: Sequence[int]) -> "Model":
+        """For data in which each of its channels has the index that `places` gives."""
+        terms = (
+            replace(t, variables=tuple(replace(v, channel=places[v.channel]) for v in t.variables))
+            for t in self.terms
+        )
+        return replace(self, terms=tuple(terms))
 
     def written(self, style: Style) -> str:
         """`f = …`; of a sum of hundreds of terms, only the start."""

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 from fastapi import Depends, HTTPException, Query, Request
@@ -14,12 +14,15 @@ from phasescope.arrays import Array
 from phasescope.data import Dataset
 from phasescope_server import jobs, results
 from phasescope_server.broker import Broker
-from phasescope_server.orders import MAKE_DATASETS, QUEUES
+from phasescope_server.orders import MAKE_DATASETS, MAKE_FORMULAS, QUEUES
 from phasescope_server.points import mask
 from phasescope_server.problems import DISK_FULL
 from phasescope_server.schemas import Job, JobDetail, Share, Visitor
 from phasescope_server.store import Store
 from phasescope_server.tables import JobRow
+
+if TYPE_CHECKING:
+    from phasescope.symbolic.formula import Formula
 
 FEWEST_SHOTS = 10
 """An average over fewer shots gives them away, so a link without raw shots does not get it."""
@@ -48,9 +51,16 @@ class Access:
 
     def _rows(self, *where: ColumnElement[bool]) -> Any:
         rows = select(JobRow).where(*where)
-        return (
-            rows.where(JobRow.id.in_([self.link.dataset, *self.link.jobs])) if self.link else rows
+        if self.link is None:
+            return rows
+        listed = JobRow.id.in_([self.link.dataset, *self.link.jobs])
+        # The cards of a run that was still training could not be listed when the link was made.
+        later_cards = (
+            (JobRow.kind == "cards")
+            & JobRow.run.in_(self.link.jobs)
+            & (JobRow.created > self.link.created)
         )
+        return rows.where(listed | later_cards)
 
     def job(self, job: str, kinds: Collection[str] = (), order: bool = False) -> JobRow:
         rows = self._rows(JobRow.id == job)
@@ -73,6 +83,9 @@ class Access:
 
     def dataset(self, dataset: str) -> Dataset:
         return results.dataset(self.folder(self.done(dataset, MAKE_DATASETS).id))
+
+    def formula(self, formula: str) -> "Formula":
+        return results.open_formula(self.folder(self.done(formula, MAKE_FORMULAS).id))
 
     def listing(self, page: "Page", *where: ColumnElement[bool]) -> list[Job]:
         rows = self._rows(~JobRow.draft, *where).order_by(JobRow.created.desc())

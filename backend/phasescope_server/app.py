@@ -1,6 +1,6 @@
 """The web application: the API, a place for the dashboard, and the gate in front of both."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 import phasescope
 from phasescope.vae.run import Run
+from phasescope.validation import complaints
 from phasescope_server import problems
 from phasescope_server.broker import Broker
 from phasescope_server.gate import Gate
@@ -21,8 +22,8 @@ from phasescope_server.schemas import Problem
 from phasescope_server.settings import Settings
 from phasescope_server.store import Store
 
-Reporter = Callable[[Run, Sequence[Any]], str]
-"""Makes the HTML report from a run and its cards."""
+Reporter = Callable[[Run, Sequence[Any], str, Mapping[str, Any]], str]
+"""Makes the HTML report from a run, its cards, its name, and the user's formulas by name."""
 
 
 class Site(FastAPI):
@@ -69,8 +70,7 @@ def create_app(settings: Settings, report: Reporter | None = None) -> FastAPI:
 
 
 async def _invalid(_: Request, error: RequestValidationError) -> Response:
-    causes = (f"{'.'.join(map(str, e['loc'][1:]))}: {e['msg']}." for e in error.errors()[:5])
-    return _answer(422, Problem(detail=" ".join(causes).removeprefix(": ")))
+    return _answer(422, Problem(detail=complaints(error.errors())))
 
 
 def _answer(status: int, problem: Problem) -> Response:

@@ -37,8 +37,8 @@ _HEADERS = {
 }
 
 
-def describe_share(row: ShareRow, prefix: str) -> Share:
-    return Share.model_validate(vars(row) | {"path": f"{prefix}/s/{row.token}"})
+def describe_share(row: ShareRow, prefix: str, maker: str = "") -> Share:
+    return Share.model_validate(vars(row) | {"path": f"{prefix}/s/{row.token}", "maker": maker})
 
 
 class Gate:
@@ -113,14 +113,13 @@ class Gate:
         offer = await signin.offer(request) if _is_page(request) else None
         key = offer.key if offer else key
         if not await self._identify(request, key):
-            advice = "Enter your key." if _is_page(request) else "Send `Authorization: Bearer KEY`."
-            raise HTTPException(401, "This key is wrong or was revoked." if key else advice)
+            raise HTTPException(401, _why_unknown(request, key))
         return signin.enter(request, offer, self.cookie, self.prefix) if offer else None
 
     async def _identify(self, request: Request, key: str) -> bool:
         digest, state = keys.digest(key), request.state
         if secrets.compare_digest(digest, self.owner):
-            state.visitor = Visitor(role="owner", name="owner", base=self.prefix)
+            state.visitor = Visitor(role="owner", name=keys.OWNER, base=self.prefix)
         elif key and (member := await run_in_threadpool(self._member, digest)):
             state.visitor = Visitor(role="member", name=member.name, base=self.prefix)
             state.member = member.id
@@ -143,6 +142,16 @@ class Gate:
 
 def _is_page(request: Request) -> bool:
     return not request.scope["path"].startswith((*_API, "/_dash-"))
+
+
+def _why_unknown(request: Request, key: str) -> str:
+    if key:
+        return "This key is wrong or was revoked. Ask the owner for a new one."
+    if _is_page(request):
+        return "Enter your key."
+    if request.scope["path"].startswith(_API):
+        return "Sign in, or send `Authorization: Bearer KEY`."
+    return "You are signed out. Reload the page to sign in."
 
 
 def _same_origin(request: Request) -> bool:

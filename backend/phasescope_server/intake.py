@@ -7,10 +7,12 @@ from sqlalchemy.orm import Session
 from phasescope import symbolic, systems
 from phasescope.analysis import pauli
 from phasescope.analysis.gauge import check_gauge
+from phasescope.data import Dataset
 from phasescope.errors import PhasescopeError
 from phasescope.readers.options import ReadOptions
 from phasescope.vae.plan import make_plan
-from phasescope_server import jobs, orders, results
+from phasescope.vae.run import Run
+from phasescope_server import formula_names, jobs, orders, results
 from phasescope_server.access import Access
 from phasescope_server.points import mask, masks
 from phasescope_server.problems import DISK_FULL
@@ -24,6 +26,9 @@ def submit(access: Access, order: orders.Order) -> Job:
         order = _as_before(order, access.job(order.extends, order=True))
     with access.store.session() as session:
         require_room(access, session)
+        if isinstance(order, orders.Fit | orders.Edit | orders.Apply):
+            name = formula_names.free_name(session, order.dataset, order.name)
+            order = order.model_copy(update={"name": name})
         row = jobs.add(session, order, access.visitor.name, draft=order.kind == "read")
         session.refresh(row)
     access.broker.announce(row)
@@ -72,17 +77,37 @@ def _check(access: Access, order: orders.Order) -> None:
         case orders.Fit():
             symbolic.check(data, *masks(data, order.inside, order.outside), order.settings, run)
         case orders.Edit():
-            mask(data, [*(order.inside or ()), *(order.outside or ())])
-            for formula in order.formulas.values():
-                access.done(formula, orders.MAKE_FORMULAS)
+            _check_typed(access, data, order)
         case orders.Apply():
-            access.done(order.formula, orders.MAKE_FORMULAS)
+            access.formula(order.formula).matched(data)
+        case orders.Check():
+            for observable in order.observables or ():
+                pauli.parse(data, observable)
         case orders.Measure():
             pauli.parse(data, order.observable)
         case orders.FindGauge():
             check_gauge(data)
         case orders.RemoveGauge():
             own(order.gauge, "gauge")
-        case orders.Sample() | orders.Bubbles():
-            mask(data, order.points or ())
+        case orders.Sample() if run:
+            _check_sample(run, order)
+        case orders.Bubbles():
+            mask(data, order.points)
     return None
+
+
+def _check_typed(access: Access, data: Dataset, order: orders.Edit) -> None:
+    from phasescope.symbolic.grammar import parse
+    from phasescope.symbolic.sampling import Contrast
+
+    parse(order.text, data, {name: access.formula(job) for name, job in order.formulas.items()})
+    if order.inside:
+        Contrast.of(data, *masks(data, order.inside, order.outside))
+
+
+def _check_sample(run: Run, order: orders.Sample) -> None:
+    if order.points == [] and order.z is None:
+        raise PhasescopeError("No point is selected. Select some on the map first.")
+    mask(run.data, order.points or ())
+    if order.z is not None and len(order.z) != len(run.active):
+        raise PhasescopeError(f"z needs one number for each of {len(run.active)} active latents.")

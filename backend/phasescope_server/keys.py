@@ -12,6 +12,8 @@ from phasescope_server.settings import Settings
 from phasescope_server.store import Store
 from phasescope_server.tables import MemberRow
 
+OWNER = "owner"
+"""The name under which the owner's jobs and links are listed."""
 OWNER_FILE = "owner.key"
 
 
@@ -38,7 +40,11 @@ def members(store: Store) -> list[Member]:
 
 
 def add_member(store: Store, name: str) -> MemberKey:
-    key = secrets.token_hex(24)
+    name, key = name.strip(), secrets.token_hex(24)
+    if not name:
+        raise PhasescopeError("Give the member a name.")
+    if name.casefold() == OWNER:
+        raise PhasescopeError(f"A member cannot be called {name}: their work would pass for yours.")
     row = MemberRow(name=name, digest=digest(key))
     try:
         with store.session() as session:

@@ -9,8 +9,10 @@ from phasescope.symbolic.settings import FitSettings
 from phasescope.systems.settings import SimulateSettings
 from phasescope.vae.settings import TrainSettings
 
+LONGEST_NAME = 200
+
 # PostgreSQL cannot store NUL.
-Name = Annotated[str, StringConstraints(max_length=200, pattern=r"^[^\x00]*$")]
+Name = Annotated[str, StringConstraints(max_length=LONGEST_NAME, pattern=r"^[^\x00]*$")]
 Text = Annotated[str, StringConstraints(max_length=32_768, pattern=r"^[^\x00]*$")]
 Id = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{16}$")]
 Index = Annotated[int, Field(ge=0, lt=2**31)]
@@ -20,7 +22,7 @@ Latent = Annotated[list[Annotated[float, Field(ge=-100, le=100)]], Field(max_len
 
 QUEUES = ("train", "search", "fit", "data")
 MAKE_DATASETS = ("read", "simulate", "sample", "ungauge")
-MAKE_FORMULAS = ("fit", "edit")
+MAKE_FORMULAS = ("fit", "edit", "apply")
 
 
 class Input(BaseModel):

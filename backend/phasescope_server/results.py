@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import orjson
@@ -26,6 +26,9 @@ from phasescope_server.orders import Read
 from phasescope_server.schemas import Picture, Plot
 from phasescope_server.store import to_json
 from phasescope_server.tables import new_id
+
+if TYPE_CHECKING:
+    from phasescope.symbolic.formula import Formula
 
 OBJECT = "object"
 RESULT = "result.json"
@@ -122,6 +125,14 @@ def object_of(folder: Path) -> Path:
 
 def open_dataset(folder: Path) -> Dataset:
     return Dataset.open(object_of(folder))
+
+
+def open_formula(folder: Path) -> "Formula":
+    from phasescope.symbolic.formula import Formula
+
+    if not object_of(folder).exists():
+        raise PhasescopeError("Only the map of this applied formula was kept. Apply it again.")
+    return Formula.open(object_of(folder))
 
 
 # The API keeps what was looked at lately. Large arrays are mapped from disk, not held.

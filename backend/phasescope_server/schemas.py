@@ -1,15 +1,16 @@
 """What the API takes and gives, apart from orders for jobs. NaN travels as null."""
 
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, StringConstraints
 
 from phasescope.arrays import Array
 from phasescope_server.orders import Id, Index, Input, Latent, Name, Points, Text
 
 Numbers = list[float | None]
 State = Literal["queued", "running", "done", "failed", "cancelled"]
+Trimmed = Annotated[Name, StringConstraints(strip_whitespace=True)]
 Scale = Literal["signed", "magnitude", "category"]
 
 
@@ -123,7 +124,7 @@ class Live(BaseModel):
 
 
 class Labels(Input):
-    name: Name | None = None
+    name: Trimmed | None = None
     notes: Text | None = None
 
 
@@ -161,7 +162,7 @@ class Dataset(BaseModel):
     theta: list[list[float]] = Field(description="One list of all points for each parameter.")
     grid: bool
     shots: list[int]
-    positions: list[tuple[float, float]]
+    positions: list[list[float]] = Field(description="Two or three coordinates of each site.")
     shape: list[int] | None
     periodic: bool
     channels: list[ChannelInfo]
@@ -229,6 +230,7 @@ class Share(BaseModel):
     name: str
     view: str
     shots: bool
+    maker: str = Field(description="The member who made it, or `owner`. Its holder is not told.")
     created: datetime
     expires: datetime | None
     path: str = Field(description="The link, from the host's root.")
@@ -242,7 +244,7 @@ class Visitor(BaseModel):
 
 
 class NewMember(Input):
-    name: Name = Field(min_length=1)
+    name: Name
 
 
 class Member(BaseModel):

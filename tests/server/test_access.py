@@ -166,6 +166,33 @@ def test_a_link_opens_only_its_jobs_and_keeps_its_view(lab):
     assert lab.http.post("/shares", json=foreign).status_code == 422
 
 
+def test_a_link_says_why_its_maps_are_empty(lab):
+    dataset, look = lab.ids["dataset"], lab.ids["look"]
+    path = f"/jobs/{look}/map?key={lab.row(look).maps[0]['key']}"
+    link, _ = lab.link(dataset, look)
+    assert "empty at 1 of 8 points: an average over fewer than 10" in link.get(path).json()["about"]
+    assert "empty" not in lab.call("GET", path)["about"]
+
+
+def test_a_link_made_during_training_gets_the_cards(bench, dataset):
+    shared, other = (bench.submit("train", dataset=dataset, settings={"steps": 5}) for _ in "ab")
+    link, _ = bench.link(dataset, shared)
+    for run in (shared, other):
+        bench.wait(run)
+    (cards,) = link.get("/jobs", params={"kind": "cards"}).json()
+    bench.wait(cards["id"])
+    assert cards["run"] == shared
+    assert link.get(f"/jobs/{cards['id']}/result").json()["facts"]["cards"]
+
+
+def test_members_see_who_made_a_link_and_its_holder_does_not(bench, dataset):
+    key = bench.call("POST", "/members", {"name": "Ada"})["key"]
+    made = bench.client("/api", key).post("/shares", json={"dataset": dataset}).json()
+    bench.link(dataset)
+    assert [share["maker"] for share in bench.call("GET", "/shares")] == ["owner", "Ada"]
+    assert "Ada" not in bench.client(made["path"]).get("/api/me").text
+
+
 def test_members_keys_are_hashed_and_their_links_end_with_them(bench, dataset):
     member = bench.call("POST", "/members", {"name": "visitor"})
     client = bench.client("/api", member["key"])

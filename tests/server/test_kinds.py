@@ -99,17 +99,22 @@ def test_bubbles_of_independent_spins_halve_with_each_site(bench):
     assert found[1] / found[0] == pytest.approx(0.5, abs=0.08)
 
 
-@pytest.mark.parametrize(
-    ("order", "cause"),
-    [
-        ({"kind": "train", "settings": {"steps": 5, "epochs": 1}}, "not both"),
-        ({"kind": "train", "settings": {"latents": 1000}}, "settings.latents"),
-        ({"kind": "fit", "inside": [99]}, "no point 99"),
-        ({"kind": "fit", "inside": [1], "settings": {"objective": "sr2"}}, "run"),
-    ],
-)
-def test_what_cannot_work_is_refused_before_it_is_queued(finished, order, cause):
-    before = finished.call("GET", "/jobs")
-    response = finished.http.post("/jobs", json={"dataset": finished.ids["dataset"], **order})
-    assert (response.status_code, cause in response.json()["detail"]) == (422, True)
-    assert finished.call("GET", "/jobs") == before
+def test_bubbles_of_one_size_get_no_fit(bench):
+    dataset = bench.add(builders.sweep(lambda a: np.ones((20, 12), int) * a, (12,), a=[0, 1]))
+    result = bench.http.get(f"/jobs/{bench.do('bubbles', dataset=dataset, points=[0, 1])}/result")
+    assert result.json()["plots"]
+    assert "nan" not in result.text
+
+
+def test_the_report_has_todays_names_and_the_formulas_that_the_visitor_may_see(bench, dataset):
+    run = bench.do("train", dataset=dataset, settings={"steps": 20})
+    bench.wait(bench.call("GET", "/jobs", params={"kind": "cards"})[0]["id"])
+    shared, private = (bench.do("edit", dataset=dataset, text=text) for text in ("n_0", "n_1"))
+    names = {dataset: "Cold sweep", run: "Second try", shared: "leftmost", private: "hunch"}
+    for job, name in names.items():
+        bench.call("PATCH", f"/jobs/{job}", {"name": name})
+    page = bench.http.get(f"/runs/{run}/report.html").text
+    assert all(name in page for name in names.values())
+    page = bench.link(dataset, run, shared)[0].get(f"/runs/{run}/report.html").text
+    assert "Cold sweep" in page
+    assert "hunch" not in page

@@ -100,8 +100,10 @@ def of_bubbles(data: Dataset, bubbles: "Bubbles", points: Sequence[int]) -> Outc
             _series("markers", "Data", x=x, y=bubbles.probability[point, seen], errors=errors)
         ]
         for name, fit in (("Power law", bubbles.power), ("Exponential", bubbles.exponential)):
-            label = f"{name}, R² = {fit.r2[point]:.3f}"
-            series.append(_series("line", label, x=x, y=fit.curve[point, seen]))
+            # Too few sizes of bubble leave nothing to fit.
+            if np.isfinite(fit.r2[point]):
+                label = f"{name}, R² = {fit.r2[point]:.3f}"
+                series.append(_series("line", label, x=x, y=fit.curve[point, seen]))
         at = zip(data.names, data.theta[point], strict=True)
         title = ", ".join(["Bubbles", *(f"{name} = {value:.4g}" for name, value in at)])
         plots.append(_plot(title, "Size of the bubble", "Probability", *series, log=True))

@@ -39,9 +39,7 @@ class Task:
         return Run.open(self.object(order.run), self.dataset(order))
 
     def formula(self, job: str) -> "Formula":
-        from phasescope.symbolic.formula import Formula
-
-        return Formula.open(self.object(job))
+        return results.open_formula(self.store.results / job)
 
 
 @singledispatch

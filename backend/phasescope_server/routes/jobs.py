@@ -7,11 +7,12 @@ from fastapi import APIRouter, HTTPException, Query, Response
 from sqlalchemy import update
 
 from phasescope.analysis.gauge import Gauge
+from phasescope.arrays import Array
 from phasescope.data import Layer
 from phasescope.data.layer import table
 from phasescope.tables import to_csv
-from phasescope_server import intake, jobs, removal, results
-from phasescope_server.access import Access, Anyone, Member, Paged
+from phasescope_server import formula_names, intake, jobs, removal, results
+from phasescope_server.access import FEWEST_SHOTS, Access, Anyone, Member, Paged
 from phasescope_server.orders import MAKE_DATASETS, MAKE_FORMULAS, Id, Name, Order
 from phasescope_server.routes import download
 from phasescope_server.schemas import Job, JobDetail, Labels, Live, Map, Removal, Result, State
@@ -20,7 +21,7 @@ from phasescope_server.tables import JobRow
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
 
-_CONCLUSIONS = ("train", "seeds", "apply", *MAKE_FORMULAS)
+_CONCLUSIONS = ("train", "seeds", *MAKE_FORMULAS)
 """Kinds whose maps are what a link is made to show. Other maps are plain averages of shots."""
 
 
@@ -51,8 +52,11 @@ def get_job(access: Anyone, id: Id) -> JobDetail:
 
 @router.patch("/{id}")
 def label(access: Member, id: Id, labels: Labels) -> Job:
+    row = access.job(id)
     if changes := labels.model_dump(exclude_none=True):
         with access.store.session() as session:
+            if labels.name is not None and row.kind in MAKE_FORMULAS:
+                formula_names.require_free(session, row, labels.name)
             session.execute(update(JobRow).where(JobRow.id == id).values(changes))
     return access.show(access.job(id))
 
@@ -121,13 +125,25 @@ def _layers(access: Access, row: JobRow) -> dict[str, Layer]:
     layers = results.layers(access.folder(row.id))
     if access.sees_shots or row.kind in _CONCLUSIONS:
         return layers
-    blank = np.where(access.withheld(results.dataset(access.folder(row.dataset))), np.nan, 1)
-    return {
-        key: replace(
-            m, values=m.values * blank, errors=None if m.errors is None else m.errors * blank
-        )
-        for key, m in layers.items()
-    }
+    withheld = access.withheld(results.dataset(access.folder(row.dataset)))
+    if not withheld.any():
+        return layers
+    return {key: _blanked(layer, withheld) for key, layer in layers.items()}
+
+
+def _blanked(layer: Layer, withheld: Array) -> Layer:
+    """The map without its values at some points, and with the reason."""
+    where = "everywhere" if withheld.all() else f"at {withheld.sum():,} of {len(withheld):,} points"
+    why = (
+        f"This map is empty {where}: an average over fewer than {FEWEST_SHOTS} training shots "
+        "would give them away, and this link comes without raw shots."
+    )
+    return replace(
+        layer,
+        about=f"{why} {layer.about}",
+        values=np.where(withheld, np.nan, layer.values),
+        errors=None if layer.errors is None else np.where(withheld, np.nan, layer.errors),
+    )
 
 
 @router.get("/{id}/map", response_model=Map)
@@ -148,14 +164,11 @@ def download_maps(access: Anyone, id: Id) -> Response:
 @router.get("/{id}/formula.{suffix}", response_class=Response)
 def download_formula(access: Anyone, id: Id, suffix: Literal["json", "tex", "py"]) -> Response:
     """As `formula.json`, as LaTeX, or as a standalone NumPy function."""
-    from phasescope.symbolic.formula import Formula
-
-    row = access.done(id, MAKE_FORMULAS)
-    formula = Formula.open(results.object_of(access.folder(id)))
+    formula = access.formula(id)
     if suffix == "json":
         return download(to_json(formula.to_json()).decode(), "application/json", "formula.json")
     text = formula.to_numpy() if suffix == "py" else formula.to_latex()
-    return download(text, "text/plain", row.name, f"formula.{suffix}")
+    return download(text, "text/plain", access.job(id).name, f"formula.{suffix}")
 
 
 @router.get("/{id}/gauge.csv", response_class=Response)

@@ -1,3 +1,6 @@
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from phasescope.tables import to_csv
@@ -6,13 +9,18 @@ from phasescope.vae.run import Run
 from phasescope.vae.settings import TrainSettings
 from phasescope_server import intake, results
 from phasescope_server.access import Access, Anyone, Member, Page
-from phasescope_server.orders import Id, Train
+from phasescope_server.orders import MAKE_FORMULAS, Id, Train
 from phasescope_server.routes import download
 from phasescope_server.routes.jobs import read_result
 from phasescope_server.schemas import Job, JobDetail, Picture, Plan, Probe
 from phasescope_server.tables import JobRow
 
+if TYPE_CHECKING:
+    from phasescope.symbolic.formula import Formula
+
 router = APIRouter(tags=["runs"])
+
+_REPORTED_FORMULAS = 500
 
 
 def _open(access: Access, run: str) -> tuple[JobRow, Run]:
@@ -66,7 +74,7 @@ def next_points(access: Anyone, id: Id) -> Response:
 
 @router.get("/runs/{id}/report.html", response_class=Response)
 def report(access: Anyone, id: Id, request: Request) -> Response:
-    """The report that `phasescope analyze` writes, with the run's regime cards."""
+    """The report that `phasescope analyze` writes, with the cards and the user's formulas."""
     from phasescope.analysis.discovery import Card
 
     row, run = _open(access, id)
@@ -79,4 +87,18 @@ def report(access: Anyone, id: Id, request: Request) -> Response:
         raise HTTPException(409, "The regime cards are still being made. Try again in a moment.")
     done = [job.id for job in made if job.state == "done"]
     cards = [Card(**card) for job in done for card in read_result(access, job).facts["cards"]]
-    return download(request.app.state.report(run, cards), "text/html", row.name, "report.html")
+    renamed = replace(run, data=replace(run.data, name=access.job(row.dataset).name))
+    page = request.app.state.report(renamed, cards, row.name, _formulas(access, row.dataset))
+    return download(page, "text/html", row.name, "report.html")
+
+
+def _formulas(access: Access, dataset: str) -> dict[str, "Formula"]:
+    """Those that the visitor may see, by name, the oldest first."""
+    finished = JobRow.dataset == dataset, JobRow.kind.in_(MAKE_FORMULAS), JobRow.state == "done"
+    formulas: dict[str, Formula] = {}
+    for job in reversed(access.listing(Page(_REPORTED_FORMULAS, 0), *finished)):
+        # Release 0.1.0 let names be empty or repeat, and kept only the map of an applied formula.
+        name = job.name if job.name not in ("", *formulas) else f"{job.name or 'f'} {job.id[:4]}"
+        if results.object_of(access.folder(job.id)).exists():
+            formulas[name] = access.formula(job.id)
+    return formulas

@@ -6,10 +6,11 @@ from sqlalchemy import delete, select
 from phasescope.errors import PhasescopeError
 from phasescope_server.access import Member
 from phasescope_server.gate import describe_share
+from phasescope_server.keys import OWNER
 from phasescope_server.orders import Id
 from phasescope_server.routes.selections import list_selections
 from phasescope_server.schemas import NewShare, Share
-from phasescope_server.tables import ShareRow, now
+from phasescope_server.tables import MemberRow, ShareRow, now
 
 router = APIRouter(prefix="/shares", tags=["shares"])
 
@@ -29,17 +30,18 @@ def share(access: Member, new: NewShare) -> Share:
     )
     with access.store.session() as session:
         session.add(row)
-    return describe_share(row, access.visitor.base)
+    return describe_share(row, access.visitor.base, access.visitor.name)
 
 
 @router.get("")
 def list_shares(access: Member, dataset: Id | None = None) -> list[Share]:
     """The links that still work, the newest first."""
-    rows = select(ShareRow).where(ShareRow.expires.is_(None) | (ShareRow.expires > now()))
+    rows = select(ShareRow, MemberRow.name).outerjoin(MemberRow)
+    rows = rows.where(ShareRow.expires.is_(None) | (ShareRow.expires > now()))
     rows = rows.where(ShareRow.dataset == dataset) if dataset else rows
     with access.store.session() as session:
-        found = session.scalars(rows.order_by(ShareRow.created.desc()))
-        return [describe_share(row, access.visitor.base) for row in found]
+        found = session.execute(rows.order_by(ShareRow.created.desc()))
+        return [describe_share(row, access.visitor.base, maker or OWNER) for row, maker in found]
 
 
 @router.delete("/{id}", status_code=204)

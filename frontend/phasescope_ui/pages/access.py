@@ -9,6 +9,7 @@ from phasescope_ui.actions import Fields, Outcome, action
 from phasescope_ui.forms import Form
 from phasescope_ui.pages import records
 from phasescope_ui.panels import Node
+from phasescope_ui.text import count
 from phasescope_ui.visit import Visit
 
 
@@ -23,7 +24,10 @@ async def links(visit: Visit) -> Node:
     empty = w.note("No link yet. Open a data set and press Share.")
     about = w.note("Each link opens one view, read-only, for anyone who has it.")
     return w.box(
-        "sheet stack", html.H1("Share links"), about, w.box("card", listing if rows else empty)
+        "sheet stack",
+        html.H1("Share links"),
+        about,
+        w.box("card listing", listing if rows else empty),
     )
 
 
@@ -32,7 +36,7 @@ async def _link(visit: Visit, share: Share) -> list[Node]:
     return [
         html.A(share.name or "Open", href=share.path, target="_blank"),
         records.title(await visit.job(share.dataset)),
-        w.ago(share.created),
+        f"{w.ago(share.created)} by {share.maker}",
         f"{share.expires:%d %b %Y}" if share.expires else "never",
         "included" if share.shots else "private",
         w.box("row end", copy(visit.origin + share.path), revoke),
@@ -51,7 +55,7 @@ async def members(visit: Visit) -> Node:
         [
             member.name,
             w.ago(member.created),
-            w.box("row end", w.button(visit, revoke_key, "Revoke", member.id)),
+            w.box("row end", w.button(visit, ask_revoke_key, "Revoke", member.id)),
         ]
         for member in await visit.api.members()
     ]
@@ -60,17 +64,33 @@ async def members(visit: Visit) -> Node:
     listing = w.table(["Member", "Added", ""], rows) if rows else w.note("Only you have a key.")
     add = form("Add member", form.text("name", "Name"), kind="form inline")
     return w.box(
-        "sheet narrow stack", html.H1("Members"), w.note(about), w.box("card stack", listing, add)
+        "sheet narrow stack",
+        html.H1("Members"),
+        w.note(about),
+        w.box("card stack listing", listing, add),
     )
 
 
 @action
 async def add_member(visit: Visit, _: str, fields: Fields) -> Outcome:
-    member = await visit.api.add_member(fields["name"].strip())
+    member = await visit.api.add_member(fields["name"])
     key = dmc.TextInput(label="Key", value=member.key, readOnly=True, size="xs", className="grow")
     about = w.note("Hand it over now: it is stored hashed and cannot be shown again.")
     content = w.box("stack", w.box("form inline", key, copy(member.key)), about)
     return Outcome(dialog=(f"The key of {member.name}", content))
+
+
+@action
+async def ask_revoke_key(visit: Visit, member: str, _: Fields) -> Outcome:
+    names = {known.id: known.name for known in await visit.api.members()}
+    if member not in names:
+        return Outcome(notice="This key was revoked already.")
+    made = sum(share.maker == names[member] for share in await visit.api.shares())
+    text = "The key stops working at once, and cannot be restored. Their data sets and runs stay."
+    if made:
+        text += f" This also ends the {count(made, 'share link')} that they made."
+    title = f"Revoke the key of {names[member]}?"
+    return records.confirmation(visit, title, text, revoke_key, "Revoke the key", member)
 
 
 @action

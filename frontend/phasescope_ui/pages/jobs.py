@@ -26,7 +26,8 @@ async def jobs(visit: Visit) -> Node:
         html.H1("Jobs"),
         w.note(f"Queues: {alive}."),
         w.box(
-            "card jobs", listing if rows else w.note("No job yet. Upload data or try an example.")
+            "card listing jobs",
+            listing if rows else w.note("No job yet. Upload data or try an example."),
         ),
         w.pager(skip, _PER_PAGE, len(found) > _PER_PAGE),
     )

@@ -10,7 +10,7 @@ from phasescope.errors import PhasescopeError
 from phasescope_server import orders, schemas
 from phasescope_server.schemas import Job
 from phasescope_ui import widgets as w
-from phasescope_ui.actions import Fields, Outcome, action, address
+from phasescope_ui.actions import Action, Fields, Outcome, action, address
 from phasescope_ui.figures.thumbs import image_thumb
 from phasescope_ui.forms import Form
 from phasescope_ui.panels import Node
@@ -46,6 +46,8 @@ async def start(visit: Visit, order: orders.Order) -> Job:
     """Most jobs end within a moment. Waiting for that keeps the form open if one fails."""
     job = await visit.api.wait((await visit.api.submit(order)).id, 1.5)
     if job.error:
+        # The form says why and can be sent again, so the failed job would only hide good ones.
+        await visit.api.delete("jobs", job.id)
         raise PhasescopeError(job.error.detail)
     return job
 
@@ -88,6 +90,14 @@ def controls(visit: Visit, job: Job) -> list[Node]:
     ]
 
 
+def confirmation(
+    visit: Visit, title: str, text: Node, act: Action, label: str, arg: str
+) -> Outcome:
+    """A dialog that asks before `act` does something for good."""
+    button = w.box("submit", w.button(visit, act, label, arg, "danger"))
+    return Outcome(dialog=(title, w.box("form", html.Div(text, className="stack"), button)))
+
+
 @action
 async def cancel(visit: Visit, job: str, _: Fields) -> Outcome:
     await visit.api.act(job, "cancel")
@@ -117,15 +127,15 @@ async def relabel(visit: Visit, job: str, fields: Fields) -> Outcome:
 async def ask_delete(visit: Visit, job: str, _: Fields) -> Outcome:
     found, removal = await visit.job(job), await visit.api.removal(job)
     lost = [f"{KINDS[kind]} × {number}" for kind, number in removal.jobs.items()]
-    lost += [count(removal.selections, "saved selection")] * bool(removal.selections)
-    lost += [count(removal.shares, "share link")] * bool(removal.shares)
-    content = w.box(
-        "form",
+    if removal.selections:
+        lost.append(count(removal.selections, "saved selection"))
+    if removal.shares:
+        lost.append(count(removal.shares, "share link"))
+    text = [
         html.P(f"This cannot be undone. It frees {removal.bytes / 1e6:,.1f} MB and deletes:"),
         html.Ul([html.Li(item) for item in lost]),
-        w.box("submit", w.button(visit, delete, "Delete for good", job, "danger")),
-    )
-    return Outcome(dialog=(f"Delete “{title(found)}”?", content))
+    ]
+    return confirmation(visit, f"Delete “{title(found)}”?", text, delete, "Delete for good", job)
 
 
 @action

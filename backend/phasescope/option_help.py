@@ -1,5 +1,8 @@
 """Help for the options of reading and simulating, apart from their models so `--help` is quick."""
 
+import re
+from collections.abc import Callable
+
 READ = {
     "lattice": "The sites as ROWSxCOLUMNS, such as 8x8, or as the length of a chain.",
     "periodic": "Whether the lattice wraps around.",
@@ -18,6 +21,7 @@ READ = {
     "ignore": "Columns (names, or numbers from 1) or arrays to leave out.",
     "theta": "θ of equal blocks of shots: delta=0,0.5,1 or, for a grid, a=0:1:11;b=1,2.",
     "files": "Read only the files that match this pattern, such as *_samples.csv.",
+    "exclude": "Files to leave out: names or patterns, with ; between them.",
     "hyphens": "Whether the hyphen in names such as h-1.5 is a minus or a separator.",
     "names": "New names of the parameters, in order.",
     "units": "Units of the parameters, in order.",
@@ -38,3 +42,8 @@ SIMULATE = {
     "sweeps": "Rydberg array: Monte Carlo sweeps while Δ/Ω rises by one; more is a slower ramp.",
     "gauge": "Mattis models: each site's sign or angle, in place of a random gauge.",
 }
+
+
+def spell_options(text: str, spell: Callable[[str], str]) -> str:
+    """A message with each `keyword` of a read option as an interface names it: a flag, a label."""
+    return re.sub(f"`({'|'.join(READ)})`", lambda found: spell(found[1]), text)

@@ -6,7 +6,7 @@ import logging
 from sqlalchemy.exc import IntegrityError, OperationalError
 
 from phasescope.errors import PhasescopeError
-from phasescope.readers import records
+from phasescope.readers import errors
 from phasescope_server.schemas import Problem, Question
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ def _disk_is_full(error: Exception) -> bool:
 
 def explain(error: Exception, where: str) -> tuple[int, Problem]:
     """An HTTP status and a message. What nobody foresaw is logged under `where`."""
-    if isinstance(error, records.Question):
+    if isinstance(error, errors.Question):
         question = Question(option=error.option, alternatives=list(error.alternatives))
         return 422, Problem(detail=str(error), question=question)
     if isinstance(error, PhasescopeError):

@@ -1,27 +1,33 @@
 """`phasescope inspect`: what a set of files holds."""
 
 import json
+from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from phasescope_cli.reading import printable, reads_data
+from phasescope_cli.reading import printable, read_aloud, takes_files
 
 if TYPE_CHECKING:
-    from phasescope.data import Dataset
+    from phasescope.readers import ReadOptions
 
 _SHOWN_MEANS = 20
+_SHOWN_FILES = 100
 
 
-@reads_data
+@takes_files
 def inspect(
-    data: "Dataset",
+    source: "tuple[list[Path], ReadOptions]",
     as_json: Annotated[bool, typer.Option("--json", help="Answer in JSON.")] = False,
 ) -> None:
-    """Show the parameters, shots and sites that files hold, and what was dropped."""
-    from phasescope.readers import describe
+    """Show the parameters, shots and sites that files hold, and which file became which θ."""
+    from phasescope.readers import describe, theta_text
 
+    reading = read_aloud(*source)
+    data = reading.data
     facts = describe(data)
+    facts["files"] = [asdict(file) for file in reading.files]
     if as_json:
         typer.echo(json.dumps(facts, indent=2))
         return
@@ -39,5 +45,10 @@ def inspect(
         *(("Channel", f"{c.name}: {c.kind} {c.coding or ''}") for c in data.channels),
         ("Site means", " ".join(means[:_SHOWN_MEANS]) + " …" * (data.sites > _SHOWN_MEANS)),
     ]
+    for file in reading.files[:_SHOWN_FILES]:
+        where = f" at {theta_text(file.theta)}" if file.theta else ""
+        rows.append(("File", f"{file.file}: {file.shots:,} shots{where}"))
+    if len(reading.files) > _SHOWN_FILES:
+        rows.append(("File", f"… {len(reading.files):,} in all, which --json lists"))
     for title, text in rows:
         typer.echo(printable(f"{title:<12}{text}"))

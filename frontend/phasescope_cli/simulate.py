@@ -55,8 +55,8 @@ def simulate(
 
 
 def _read_gauge(path: Path) -> list[float]:
-    from phasescope.readers.records import naming
-    from phasescope.readers.text import read_table
+    from phasescope.readers.errors import naming
+    from phasescope.readers.tables.text import read_table
 
     with naming(path.name):
         table = read_table(path)

@@ -58,7 +58,7 @@ async def _send(
 ) -> str:
     from phasescope.choosing import with_fields
     from phasescope.readers import files, limits
-    from phasescope.readers.records import Choice
+    from phasescope.readers.log import Choice
     from phasescope_server.orders import Read
 
     root, found = files.listed(paths)

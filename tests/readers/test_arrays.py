@@ -41,7 +41,7 @@ def test_equal_lengths_go_by_order_in_npz_and_are_asked_in_hdf5(tmp_path):
 
 def test_a_shape_that_fits_both_layouts_is_asked_about():
     arrays = {"snapshots": bits(6, 4, 4), "t": np.arange(6.0)}
-    with pytest.raises(Question, match="--layout"):
+    with pytest.raises(Question, match="`layout`"):
         load(arrays)
     assert (load(arrays, layout="grid").sites, load(arrays, layout="list").sites) == (4, 16)
     assert load(arrays | {"t": np.arange(6) // 2}).sites == 16

@@ -114,7 +114,7 @@ def test_hdf5_attributes_go_with_the_nearest_shots(tmp_path, holder):
 def test_arrays_with_the_sites_first_are_asked_about(tmp_path):
     for shots, delta in ((SWEEP.shots, SWEEP.delta), (SWEEP.rows, SWEEP.column)):
         savemat(tmp_path / "a.mat", {"snapshots": shots.T, "delta": delta})
-        with pytest.raises(Question, match="--transpose"):
+        with pytest.raises(Question, match="`transpose`"):
             load(tmp_path)
         SWEEP.check(load(tmp_path, transpose=True))
 
@@ -152,7 +152,7 @@ def test_shots_written_as_images_are_asked_about(tmp_path, rows):
     for number, shot in enumerate(shots):
         np.savetxt(tmp_path / f"h=1_shot{number}.txt", shot.reshape(-1, 3))
     for files in ("*.csv", "*.txt"):
-        with pytest.raises(Question, match=f"--lattice: {rows}x3 or 3"):
+        with pytest.raises(Question, match=f"`lattice`: {rows}x3 or 3"):
             load(tmp_path, files=files)
         data = load(tmp_path, files=files, lattice=(rows, 3), parameters="none")
         assert np.array_equal(data.channel().values, shots)

@@ -3,7 +3,7 @@ import pytest
 
 from phasescope.errors import PhasescopeError
 from phasescope.readers import Question, ReadOptions, load, read
-from phasescope.readers.labels import path_labels
+from phasescope.readers.theta.labels import path_labels
 from tests.readers import writers
 from tests.readers.writers import Sweep
 

@@ -69,7 +69,7 @@ def test_theta_in_equal_blocks(text):
 def test_sites_as_rows_are_asked_about(text):
     rows = Sweep.random(shots=50).rows
     content = "\n".join(" ".join(map(str, site)) for site in rows.T)
-    with pytest.raises(Question, match="--transpose"):
+    with pytest.raises(Question, match="`transpose`"):
         text(content)
     assert np.array_equal(text(content, transpose=True).channel().values, rows)
 

@@ -10,10 +10,10 @@ from phasescope.arrays import Array
 from phasescope.data import Dataset, Layer
 from phasescope.data.layer import table
 from phasescope.errors import PhasescopeError
-from phasescope.readers.cells import Table
-from phasescope.readers.records import naming
-from phasescope.readers.tables import find_columns
-from phasescope.readers.text import read_table
+from phasescope.readers.errors import naming
+from phasescope.readers.tables.cells import Table
+from phasescope.readers.tables.columns import find_columns
+from phasescope.readers.tables.text import read_table
 
 if TYPE_CHECKING:
     import pandas as pd

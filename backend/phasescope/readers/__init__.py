@@ -12,32 +12,47 @@ from phasescope.data import Dataset
 from phasescope.progress import Progress, reporting
 from phasescope.readers import limits
 from phasescope.readers.assemble import Reading, assemble
+from phasescope.readers.errors import Question, ReadError
 from phasescope.readers.growing import extend
-from phasescope.readers.options import ReadOptions
-from phasescope.readers.records import Log, Question
+from phasescope.readers.log import Choice, Log
+from phasescope.readers.options import ReadOptions, Series
+from phasescope.readers.pairing import FileTheta, theta_text
 from phasescope.readers.summary import describe
 from phasescope.readers.writing import save
 
 __all__ = [
+    "Choice",
+    "FileTheta",
     "Question",
+    "ReadError",
     "ReadOptions",
     "Reading",
+    "Series",
     "describe",
     "extend",
     "limits",
     "load",
     "read",
     "save",
+    "theta_text",
 ]
 
 
 def read(
-    source: Any, options: ReadOptions | None = None, progress: Progress | None = None
+    source: Any,
+    options: ReadOptions | None = None,
+    progress: Progress | None = None,
+    series: Series | None = None,
 ) -> Reading:
-    """The data in `source`, with what was chosen and skipped. An ambiguity raises `Question`."""
-    from phasescope.readers import atoms, files, formats, selection
+    """The data in `source`, with what was chosen and skipped. An ambiguity raises `Question`.
 
-    log = Log(options or ReadOptions())
+    With `series`, it is read as more of that data set: with its parameters and conventions.
+    """
+    from phasescope.readers import files, formats, selection
+    from phasescope.readers.formats import atoms
+
+    options = options or ReadOptions()
+    log = Log(series.continued(options), joined=series.data) if series else Log(options)
     paths = [source] if isinstance(source, str | os.PathLike) else source
     if isinstance(paths, list | tuple) and all(map(_is_path, paths)):
         given = [Path(path).expanduser() for path in paths]

@@ -9,8 +9,12 @@ import numpy as np
 from phasescope.arrays import Array
 from phasescope.data import MISSING, Channel, Dataset
 from phasescope.errors import PhasescopeError
-from phasescope.readers import geometry, limits, theta, values
-from phasescope.readers.records import Choice, Log, Record, Skipped, flag, naming
+from phasescope.readers import geometry, limits, values
+from phasescope.readers.errors import naming
+from phasescope.readers.log import Choice, Log, Skipped
+from phasescope.readers.pairing import FileTheta, pairing
+from phasescope.readers.records import Record
+from phasescope.readers.theta.sweep import find_sweep
 
 CONSTANT = "Constant: "
 """Starts a note of the form `Constant: NAME = VALUE`."""
@@ -23,6 +27,8 @@ class Reading:
     data: Dataset
     choices: tuple[Choice, ...]
     skipped: tuple[Skipped, ...]
+    files: tuple[FileTheta, ...]
+    """Which file became which θ."""
 
 
 def assemble(records: Sequence[Record], name: str, log: Log) -> Reading:
@@ -30,14 +36,14 @@ def assemble(records: Sequence[Record], name: str, log: Log) -> Reading:
     kept = [record for record in records if record.rows]
     if not kept:
         causes = "".join(f" {count:,} were dropped: {why}." for why, count in dropped.items())
-        raise PhasescopeError(f"{records[0].source}: There are no shots.{causes}")
+        raise records[0].error(f"There are no shots.{causes}")
     for record in kept:
-        with naming(record.source):
+        with naming(record.source, record.file):
             _check(record, kept[0])
     kept = geometry.folded(kept, log)
     first = kept[0]
     limits.check(sum(record.rows for record in kept), limits.ROWS, f"rows in {name}")
-    sweep = theta.sweep(kept, log)
+    sweep = find_sweep(kept, log)
     if len(sweep.theta) > limits.POINTS:
         limits.check(len(np.unique(sweep.theta, axis=0)), limits.POINTS, f"θ points in {name}")
     channels = values.channels(kept, log)
@@ -46,7 +52,9 @@ def assemble(records: Sequence[Record], name: str, log: Log) -> Reading:
     blank = np.zeros(sizes.sum(), bool) if first.facts else _blank(channels)
     if blank.any():
         dropped["every site is missing"] += int(blank.sum() if counts is None else counts @ blank)
-    if (unused := blank if counts is None else blank | (counts == 0)).any():
+    unused = blank if counts is None else blank | (counts == 0)
+    files = pairing(kept, sweep, ~unused if counts is None else counts * ~unused)
+    if unused.any():
         rows = np.flatnonzero(~unused)
         sizes = np.diff(np.searchsorted(rows, np.r_[0, np.cumsum(sizes)]))
         channels = [channel.take(rows) for channel in channels]
@@ -66,7 +74,7 @@ def assemble(records: Sequence[Record], name: str, log: Log) -> Reading:
         dropped=dict(dropped),
         notes=tuple(dict.fromkeys([*notes, *_notes(log)])),
     )
-    return Reading(data, tuple(log.choices.values()), tuple(log.skipped))
+    return Reading(data, tuple(log.choices.values()), tuple(log.skipped), files)
 
 
 def _check(record: Record, first: Record) -> None:
@@ -76,7 +84,7 @@ def _check(record: Record, first: Record) -> None:
     if record.sites != first.sites:
         raise PhasescopeError(
             f"Its shots have {record.sites} sites, but those of {first.source} have {first.sites}. "
-            "Choose among the files with the option --files."
+            "Choose among the files with the option `files`."
         )
     alike = record.channels.keys() == first.channels.keys() or (
         len(record.channels) == len(first.channels) == 1
@@ -122,7 +130,7 @@ def _same_split(record: Record, data: Dataset) -> bool:
 
 
 def _notes(log: Log) -> list[str]:
-    notes = [f"Chose {flag(c.option)} {c.value}. {c.reason}" for c in log.choices.values()]
+    notes = [f"Chose `{c.option}` {c.value}. {c.reason}" for c in log.choices.values()]
     notes += [f"Skipped {s.source}: {s.reason}" for s in log.skipped[:_LISTED_SKIPS]]
     more = len(log.skipped) - _LISTED_SKIPS
     return notes + [f"Skipped {more:,} more."] * (more > 0)

@@ -14,7 +14,8 @@ from pathlib import Path, PurePosixPath
 
 from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
-from phasescope.readers.records import Log, Question, naming
+from phasescope.readers.errors import Question, naming
+from phasescope.readers.log import Log
 
 
 @dataclass(frozen=True)
@@ -49,19 +50,41 @@ def gather(paths: Sequence[Path], scratch: Path, log: Log) -> tuple[Path, list[F
     room = limits.UNPACKED_BYTES
     for number, packed in enumerate(outer):
         files = [packed]
-        if unpack := {".zip": _unzip, ".gz": _gunzip}.get(packed.path.suffix.lower()):
-            with naming(packed.name), blaming_the_file():
+        unpack = {".zip": _unzip, ".gz": _gunzip}.get(packed.path.suffix.lower())
+        if unpack and not _is_excluded(packed, log):
+            with naming(packed.name, packed.name), blaming_the_file():
                 files = unpack(packed, scratch / str(number), room)
             room -= sum(file.path.stat().st_size for file in files)
         found |= {file.name: file for file in files}
         limits.check(len(found), limits.FILES, "files")
-    pattern = log.options.files
-    chosen = [file for file in found.values() if pattern is None or _matches(file.name, pattern)]
-    if found and not chosen:
-        raise Question(f"No file matches {pattern!r}.", "files")
+    chosen = _chosen(list(found.values()), log)
     if not chosen:
-        raise PhasescopeError(f"{paths[0].name}: There are no files in it.")
+        raise PhasescopeError(f"{paths[0].name}: There are no files to read in it.")
     return root, sorted(chosen, key=lambda file: natural(file.name))
+
+
+def _chosen(files: list[File], log: Log) -> list[File]:
+    for pattern in _exclusions(log):
+        if not any(_matches(file.name, pattern) for file in files):
+            raise Question(f"No file matches {pattern!r}.", "exclude")
+    for file in files:
+        if _is_excluded(file, log):
+            log.skip(file.name, "You left it out.")
+    wanted, files = log.options.files, [file for file in files if not _is_excluded(file, log)]
+    chosen = [file for file in files if wanted is None or _matches(file.name, wanted)]
+    if files and not chosen:
+        raise Question(f"No file matches {wanted!r}.", "files")
+    return chosen
+
+
+def _exclusions(log: Log) -> list[str]:
+    return [
+        pattern.strip() for pattern in (log.options.exclude or "").split(";") if pattern.strip()
+    ]
+
+
+def _is_excluded(file: File, log: Log) -> bool:
+    return any(_matches(file.name, pattern) for pattern in _exclusions(log))
 
 
 def stem(name: str) -> str:
@@ -70,7 +93,8 @@ def stem(name: str) -> str:
 
 
 def _matches(name: str, pattern: str) -> bool:
-    return fnmatch.fnmatch(name, pattern) or fnmatch.fnmatch(PurePosixPath(name).name, pattern)
+    spellings = name, PurePosixPath(name).name
+    return pattern in spellings or any(fnmatch.fnmatch(own, pattern) for own in spellings)
 
 
 def natural(name: str) -> list[str | float]:

@@ -11,7 +11,9 @@ from phasescope.arrays import Array
 from phasescope.choosing import lengths
 from phasescope.data import Channel, Lattice
 from phasescope.errors import PhasescopeError
-from phasescope.readers.records import Log, Question, Record, naming
+from phasescope.readers.errors import Question, naming
+from phasescope.readers.log import Log
+from phasescope.readers.records import Record
 
 _MOST_SITES = 400
 _MOST_CELLS = 2**21
@@ -22,7 +24,7 @@ def lattice(records: Sequence[Record], channel: Channel, log: Log) -> Lattice:
     sites, periods = first.sites, first.facts.get("periods", (0.0, 0.0))
     if first.positions is not None and log.options.lattice is None:
         for record in records:
-            with naming(record.source):
+            with naming(record.source, record.file):
                 _check_positions(record, first)
         positions = np.array(first.positions, float)
         if periodic:

@@ -1,10 +1,12 @@
 """What can be chosen about reading. Every option also takes its value as plain text."""
 
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from phasescope.choosing import Axes, Several, Shape, Typed, described_by
+from phasescope.data import Dataset
 from phasescope.option_help import READ
 
 Name = Annotated[str, Field(max_length=200)]
@@ -32,8 +34,25 @@ class ReadOptions(Typed):
     ignore: Several[Name] | None = None
     theta: Axes | None = None
     files: Name | None = None
+    exclude: Annotated[str, Field(max_length=10**5)] | None = None
     hyphens: Literal["minus", "separator"] | None = None
     names: Several[Name] | None = None
     units: Several[Name] | None = None
     name: Name | None = None
     holdout: Annotated[float, Field(gt=0, lt=1)] | None = None
+
+
+_OF_ONE_UPLOAD = {"theta", "files", "exclude", "parameters", "names", "units", "name"}
+
+
+@dataclass(frozen=True)
+class Series:
+    """A data set that more files are to be added to, with the options that it was read with."""
+
+    data: Dataset
+    options: ReadOptions = field(default_factory=ReadOptions)
+
+    def continued(self, options: ReadOptions) -> ReadOptions:
+        """`options`, with the series' conventions wherever they are not set."""
+        conventions = self.options.model_dump(exclude=_OF_ONE_UPLOAD, exclude_none=True)
+        return ReadOptions(**conventions | options.model_dump(exclude_none=True))

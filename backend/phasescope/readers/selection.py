@@ -10,11 +10,14 @@ import numpy as np
 
 from phasescope.errors import PhasescopeError
 from phasescope.progress import Progress, Update
-from phasescope.readers import sides, twins
+from phasescope.readers import basis_files
+from phasescope.readers.errors import NotShots, naming
 from phasescope.readers.files import File, stem
 from phasescope.readers.formats import BINARY, Item, read_file
-from phasescope.readers.labels import NUMBER, labels, pattern
-from phasescope.readers.records import Log, NotShots, Record, naming
+from phasescope.readers.log import Log
+from phasescope.readers.records import Record
+from phasescope.readers.theta import sidecars
+from phasescope.readers.theta.labels import NUMBER, labels, pattern
 from phasescope.readers.values import is_discrete
 from phasescope.readers.vocabulary import BASES_NAME, SHOTS_NAME
 
@@ -72,7 +75,7 @@ def read_all(files: Sequence[File], log: Log, progress: Progress) -> list[Record
         if tried.error is not None:
             needed = _suffix(file) in BINARY or alike or BASES_NAME.search(file.name)
             if pattern(file.name) in patterns or (needed and not isinstance(tried.error, NotShots)):
-                with naming(file.name):
+                with naming(file.name, file.name):
                     raise tried.error
             log.skip(
                 file.name,
@@ -90,9 +93,9 @@ def read_all(files: Sequence[File], log: Log, progress: Progress) -> list[Record
             log.skipped += [
                 replace(s, source=f"{file.name}, {s.source}") for s in tried.log.skipped
             ]
-    records = twins.with_bases([item for item in items if isinstance(item, Record)])
-    tables = [item for item in items if isinstance(item, sides.Settings)]
-    return _without_copies(sides.with_settings(records, tables, log), log)
+    records = basis_files.with_bases([item for item in items if isinstance(item, Record)])
+    tables = [item for item in items if isinstance(item, sidecars.Settings)]
+    return _without_copies(sidecars.with_settings(records, tables, log), log)
 
 
 def _without_copies(records: list[Record], log: Log) -> list[Record]:
@@ -121,7 +124,7 @@ def _nothing(attempts: Sequence[_Attempt]) -> list[Record]:
     failed = sorted((a for a in attempts if a.error), key=lambda a: isinstance(a.error, NotShots))
     for tried in failed[:1]:
         assert tried.error is not None
-        with naming(tried.file.name):
+        with naming(tried.file.name, tried.file.name):
             raise tried.error
     if empty := [record for tried in attempts for record in tried.shots]:
         return empty
@@ -133,7 +136,7 @@ def _suffix(file: File) -> str:
 
 
 def _spellings(files: Sequence[File]) -> set[str]:
-    names = {name for file in files for name in sides.spellings(file.name)}
+    names = {name for file in files for name in sidecars.spellings(file.name)}
     return {name for name in names if not re.fullmatch(NUMBER, name)}
 
 

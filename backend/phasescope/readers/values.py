@@ -9,7 +9,9 @@ from phasescope.arrays import Array
 from phasescope.data import MISSING, Channel
 from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
-from phasescope.readers.records import Log, Question, Record
+from phasescope.readers.errors import Question
+from phasescope.readers.log import Log
+from phasescope.readers.records import Record
 from phasescope.readers.vocabulary import ANGLE_NAME
 
 _CELLS = 2**20
@@ -49,7 +51,7 @@ def _channel(records: Sequence[Record], index: int, kind: str | None, log: Log) 
     kind = "levels" if pauli else kind or known.get("kind") or _named_kind(key, first.source)
     found = _alphabet(arrays, log.options.missing) if kind in (None, "levels") else None
     if found == {}:
-        raise PhasescopeError(f"{first.source}: Every site is missing in every shot.")
+        raise first.error("Every site is missing in every shot.")
     if kind is None and found is not None:
         _refuse_strays(records, arrays, found, log)
     if kind == "angle":
@@ -57,17 +59,13 @@ def _channel(records: Sequence[Record], index: int, kind: str | None, log: Log) 
     if kind == "real" or (kind is None and not _like_levels(found)):
         return Channel(name, "real", _reals(records, arrays, log, angles=False))
     if found is None:
-        raise PhasescopeError(
-            f"{first.source}: {key} has more than {limits.LEVELS} values, too many for levels."
-        )
+        raise first.error(f"{key} has more than {limits.LEVELS} values, too many for levels.")
     stored = [float(value) for value in known.get("coding", ())]
     alphabet = sorted(stored) if set(found) <= set(stored) else _completed(sorted(found))
     numbers = _meaning(alphabet, pauli, bool(stored), log)
     coding = sorted(set(numbers), reverse=pauli)
     if pauli and coding != [1, -1]:
-        raise PhasescopeError(
-            f"{first.source}: Pauli outcomes must be 0/1 or ±1, not {_listed(alphabet)}."
-        )
+        raise first.error(f"Pauli outcomes must be 0/1 or ±1, not {_listed(alphabet)}.")
     levels = _levels(arrays, alphabet, [coding.index(number) for number in numbers])
     tidy = tuple(int(number) if number.is_integer() else number for number in coding)
     if pauli:
@@ -134,7 +132,7 @@ def _refuse_strays(
     markers = ["-1", "0"] if found.keys() == {-1, 0, 1} else [f"{strays[0]:g}"]
     raise Question(
         f"{record.source}: The values are {_listed(sorted(found))}, with {strays[0]:g} first in "
-        f"{record.place(row)}. Does one mark a missing site? If none does, set --kind instead.",
+        f"{record.place(row)}. Does one mark a missing site? If none does, set `kind` instead.",
         "missing",
         markers,
     )
@@ -197,5 +195,5 @@ def _reals(records: Sequence[Record], arrays: Sequence[Array], log: Log, angles:
             record = records[which]
             cause = "is no angle in radians" if angles else "is too large for a measurement"
             place = record.place(row - ends[which] + record.rows)
-            raise PhasescopeError(f"{record.source}: In {place}, {chunk[wrong][0]:g} {cause}.")
+            raise record.error(f"In {place}, {chunk[wrong][0]:g} {cause}.")
     return values

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.errors import PhasescopeError
-from phasescope.readers.records import Log, Record, runs
+from phasescope.readers.log import Log
+from phasescope.readers.numbers import runs
+from phasescope.readers.records import Record
 from phasescope.readers.vocabulary import AUXILIARY_NAME
 
 Columns = dict[str, Array]
@@ -25,9 +26,7 @@ def own_columns(records: Sequence[Record]) -> Columns:
         spelled = {record.units.get(name): record for record in records if record.units.get(name)}
         if len(spelled) > 1:
             (unit, record), (other, _) = list(spelled.items())[:2]
-            raise PhasescopeError(
-                f"{record.source}: {name} is in {unit}, but elsewhere in {other}."
-            )
+            raise record.error(f"{name} is in {unit}, but elsewhere in {other}.")
     return columns
 
 
@@ -35,7 +34,7 @@ def _values(record: Record, name: str) -> Array:
     folded = {key.casefold(): values for key, values in record.theta.items()}
     values = record.theta.get(name, folded.get(name.casefold()))
     if values is None:
-        raise PhasescopeError(f"{record.source}: It has no {name}, as other files do.")
+        raise record.error(f"It has no {name}, as other files do.")
     return values
 
 
@@ -44,7 +43,7 @@ def check_complete(records: Sequence[Record], columns: Columns) -> None:
         for record in records:
             if not (known := np.isfinite(_values(record, name))).all():
                 row = int(record.blocks[: known.argmin()].sum())
-                raise PhasescopeError(f"{record.source}: {name} is missing in {record.place(row)}.")
+                raise record.error(f"{name} is missing in {record.place(row)}.")
 
 
 def sifted(
@@ -68,7 +67,7 @@ def sifted(
     tabular = records[0].lines is not None
     fixed = {n: float(v[0]) for n, v in columns.items() if distinct[n] == 1 and tabular}
     for name in (name for name in columns if name in results):
-        log.skip(name, "It looks like a result or a counter. The option --parameters can keep it.")
+        log.skip(name, "It looks like a result or a counter. The option `parameters` can keep it.")
     # A parameter that is scanned shot by shot takes each of its values about equally often.
     for name in (name for name in swept if name in restless):
         times = np.bincount(np.unique(columns[name], return_inverse=True)[1], sizes)

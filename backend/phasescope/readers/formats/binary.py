@@ -13,12 +13,14 @@ import numpy as np
 from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
+from phasescope.readers.errors import naming
 from phasescope.readers.files import natural
-from phasescope.readers.frames import from_columns
-from phasescope.readers.labels import pattern
-from phasescope.readers.layouts import from_arrays
-from phasescope.readers.records import Log, Record, naming
-from phasescope.readers.tables import from_table
+from phasescope.readers.formats.layouts import from_arrays
+from phasescope.readers.log import Log
+from phasescope.readers.records import Record
+from phasescope.readers.tables.columns import from_table
+from phasescope.readers.tables.frames import from_columns
+from phasescope.readers.theta.labels import pattern
 from phasescope.readers.vocabulary import POSITIONS_NAME, SHOTS_NAME
 
 PICKLE = (

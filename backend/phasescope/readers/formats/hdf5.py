@@ -10,10 +10,12 @@ import numpy as np
 from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
-from phasescope.readers.binary import holds_shots, nth, records
+from phasescope.readers.errors import NotShots, naming
 from phasescope.readers.files import natural
-from phasescope.readers.labels import numbers_in
-from phasescope.readers.records import Log, NotShots, Record, naming
+from phasescope.readers.formats.binary import holds_shots, nth, records
+from phasescope.readers.log import Log
+from phasescope.readers.records import Record
+from phasescope.readers.theta.labels import numbers_in
 from phasescope.readers.vocabulary import SHOTS_NAME
 
 Groups = dict[str, dict[str, Any]]

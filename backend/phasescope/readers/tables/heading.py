@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from phasescope.errors import PhasescopeError
-from phasescope.readers.cells import sort
-from phasescope.readers.labels import UNIT
-from phasescope.readers.records import NotShots
+from phasescope.readers.errors import NotShots
+from phasescope.readers.tables.cells import sort
+from phasescope.readers.theta.labels import UNIT
 
 COMMENT = ("#", "%", "//")
 

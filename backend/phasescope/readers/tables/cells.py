@@ -10,7 +10,7 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
-from phasescope.readers.records import compact
+from phasescope.readers.numbers import compact
 
 _WORDS = dict.fromkeys(["", "na", "n/a", "#n/a", "null", "none", "-", "?"], math.nan)
 _WORDS |= {"true": 1.0, "false": 0.0, "up": 1.0, "down": -1.0, "↑": 1.0, "↓": -1.0}

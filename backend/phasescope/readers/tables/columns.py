@@ -9,11 +9,15 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
-from phasescope.readers import limits, sites, strings
-from phasescope.readers.cells import Table, sort
-from phasescope.readers.labels import NUMBER, labels, split_unit
-from phasescope.readers.layouts import basis_indices, exact
-from phasescope.readers.records import Log, NotShots, Question, Record, runs
+from phasescope.readers import limits
+from phasescope.readers.errors import NotShots, Question
+from phasescope.readers.log import Log
+from phasescope.readers.numbers import exact, runs
+from phasescope.readers.records import Record
+from phasescope.readers.tables import sites, strings
+from phasescope.readers.tables.cells import Table, sort
+from phasescope.readers.tables.strings import basis_indices
+from phasescope.readers.theta.labels import NUMBER, labels, split_unit
 from phasescope.readers.vocabulary import (
     ANGLE_NAME,
     BASES_NAME,

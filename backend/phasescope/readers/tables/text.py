@@ -14,9 +14,10 @@ import numpy as np
 from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
-from phasescope.readers.cells import Table, number, sort
-from phasescope.readers.heading import COMMENT, find_heading, is_comment
-from phasescope.readers.records import NotShots, compact
+from phasescope.readers.errors import NotShots
+from phasescope.readers.numbers import compact
+from phasescope.readers.tables.cells import Table, number, sort
+from phasescope.readers.tables.heading import COMMENT, find_heading, is_comment
 
 _HEAD_LINES = 200
 _HEAD_LETTERS = 2**19

@@ -1,5 +1,6 @@
 """Bit strings and strings of bases, in their many spellings, as (rows, sites) arrays."""
 
+import itertools
 import math
 import re
 from collections.abc import Callable
@@ -11,7 +12,9 @@ from phasescope.choosing import lengths
 from phasescope.data.channel import PAULIS
 from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
-from phasescope.readers.records import Log, Question, compact
+from phasescope.readers.errors import Question
+from phasescope.readers.log import Log
+from phasescope.readers.numbers import compact
 
 Blame = Callable[[int, str], PhasescopeError]
 """Makes the error for a row and a cause."""
@@ -59,6 +62,20 @@ def bases(cells: Array, blame: Blame) -> Array:
         text = cells[row].decode(errors="replace")[:40]
         raise blame(row, f"{text!r} is not {usual} of the letters X, Y and Z.")
     return index
+
+
+def basis_indices(bases: Array, name: str, log: Log) -> Array:
+    """Numbers from 0 or from 1, as indices into `PAULIS`."""
+    index = bases - 1 if bases.size and bases.min() > 0 and bases.max() == 3 else bases
+    order: str = log.options.bases or PAULIS
+    if name.lower() != "recipes":
+        orders = ["".join(letters) for letters in itertools.permutations(PAULIS)]
+        order = log.ask("bases", orders, "Which Pauli bases do the numbers stand for?")
+    if not np.isin(index, (0, 1, 2)).all():
+        wrong = bases[~np.isin(index, (0, 1, 2))].flat[0]
+        raise PhasescopeError(f"{name} holds {wrong}, but a basis is 0, 1, 2 or X, Y, Z.")
+    index = index.astype(np.int8)
+    return index if order == PAULIS else np.array([*map(PAULIS.index, order)], np.int8)[index]
 
 
 def _letters(cells: Array) -> Array:

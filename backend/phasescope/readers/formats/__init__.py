@@ -10,13 +10,20 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
-from phasescope.readers import binary, documents, frames, sides, tables, text
-from phasescope.readers.cells import Table
+from phasescope.readers.errors import NotShots, naming
 from phasescope.readers.files import File, blaming_the_file
-from phasescope.readers.labels import labels
-from phasescope.readers.layouts import basis_indices, exact, from_arrays
-from phasescope.readers.records import Log, NotShots, Record, is_bit_like, naming, runs
-from phasescope.readers.sides import Settings
+from phasescope.readers.formats import binary, documents
+from phasescope.readers.formats.layouts import from_arrays
+from phasescope.readers.log import Log
+from phasescope.readers.numbers import exact, is_bit_like, runs
+from phasescope.readers.records import Record
+from phasescope.readers.tables import frames, text
+from phasescope.readers.tables.cells import Table
+from phasescope.readers.tables.columns import from_table
+from phasescope.readers.tables.strings import basis_indices
+from phasescope.readers.theta import sidecars
+from phasescope.readers.theta.labels import labels
+from phasescope.readers.theta.sidecars import Settings
 from phasescope.readers.vocabulary import BASES_NAME, SETTINGS_NAME
 
 Item = Record | Settings
@@ -38,7 +45,9 @@ def read_file(file: File, log: Log) -> list[Item]:
     if not items:
         raise NotShots("It holds no shots.")
     return [
-        i.within(file.name) if isinstance(i, Record) else replace(i, source=file.name)
+        replace(i.within(file.name), file=file.name)
+        if isinstance(i, Record)
+        else replace(i, source=file.name)
         for i in items
     ]
 
@@ -53,7 +62,7 @@ def _items(file: File, log: Log) -> Iterable[Item]:
     if suffix in (".pkl", ".pickle", ".pt") or re.match(rb"\x80[\x02-\x05]", start):
         raise NotShots(binary.PICKLE)
     if b"\x89HDF" in (start[:4], start[512:516]) or suffix in (".h5", ".hdf5"):
-        from phasescope.readers.hdf5 import read_hdf5
+        from phasescope.readers.formats.hdf5 import read_hdf5
 
         return read_hdf5(path, log)
     if start.startswith(b"MATLAB") or suffix == ".mat":
@@ -70,7 +79,7 @@ def _items(file: File, log: Log) -> Iterable[Item]:
         return documents.read_json(path, log)
     if suffix in _OTHER:
         raise NotShots("It is in no format that Phasescope reads.")
-    if log.files and SETTINGS_NAME.fullmatch(name.stem) and (numbers := sides.assignments(path)):
+    if log.files and SETTINGS_NAME.fullmatch(name.stem) and (numbers := sidecars.assignments(path)):
         return [Settings.stated(numbers)]
     return [_table(text.read_table(path, log.advance), name.stem, log)]
 
@@ -92,7 +101,7 @@ def _table(table: Table, stem: str, log: Log) -> Item:
         block = np.stack([table.numbers(column) for column in range(len(table.columns))], axis=1)
         if twin := _twin(block, stem, log):
             return twin
-    return sides.side_table(table, log, stem) or tables.from_table(table, log)
+    return sidecars.side_table(table, log, stem) or from_table(table, log)
 
 
 def _twin(numbers: Array, stem: str, log: Log) -> Record | None:
@@ -121,11 +130,11 @@ def _lone_array(file: File, log: Log) -> Item:
 def _from_array(array: Array, log: Log) -> Record:
     if array.dtype.names:
         columns = {field: array[field] for field in array.dtype.names}
-        return tables.from_table(frames.from_columns(columns), log)
+        return from_table(frames.from_columns(columns), log)
     if array.dtype.kind in "SU" and array.ndim == 1:
-        return tables.from_table(frames.from_columns({"bits": array}), log)
+        return from_table(frames.from_columns({"bits": array}), log)
     if array.ndim == 2 and array.shape[1] > 3 and array.dtype.kind in "iuf" and _has_theta(array):
-        return tables.from_table(frames.from_columns(dict(enumerate(array.T))), log)
+        return from_table(frames.from_columns(dict(enumerate(array.T))), log)
     stacked = array.ndim == 3 and len(array) == 2 and array.dtype.kind in "iuf" and array.size
     if stacked and log.options.theta is None and array[0].max() <= 1 < array[1].max() == 2:
         reason = "Two arrays of bits and of 0, 1 and 2 are how PennyLane returns a shadow."
@@ -148,7 +157,7 @@ def read_object(source: Any, log: Log) -> list[Record]:
     """A DataFrame, an array, several arrays, or anything that a JSON file could hold."""
     try:
         if hasattr(source, "columns"):
-            return [tables.from_table(frames.data_frame(source), log)]
+            return [from_table(frames.data_frame(source), log)]
         if isinstance(source, Mapping) and any(hasattr(v, "shape") for v in source.values()):
             return binary.records({str(k): _copy(v) for k, v in source.items()}, log)
         if isinstance(source, Mapping):

@@ -11,9 +11,11 @@ import numpy as np
 from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
-from phasescope.readers.cells import Table
-from phasescope.readers.records import Log, NotShots, compact, naming
-from phasescope.readers.text import parse
+from phasescope.readers.errors import NotShots, naming
+from phasescope.readers.log import Log
+from phasescope.readers.numbers import compact
+from phasescope.readers.tables.cells import Table
+from phasescope.readers.tables.text import parse
 
 _MOST_CELLS = 2 * 10**8
 

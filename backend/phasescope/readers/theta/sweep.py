@@ -9,11 +9,12 @@ import numpy as np
 from phasescope.arrays import Array
 from phasescope.choosing import grid_points, typed_axes
 from phasescope.data import Parameter
-from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
-from phasescope.readers.labels import path_labels
-from phasescope.readers.own_theta import Columns, check_complete, own_columns, sifted
-from phasescope.readers.records import Log, Question, Record
+from phasescope.readers.errors import Question
+from phasescope.readers.log import Log
+from phasescope.readers.records import Record
+from phasescope.readers.theta.columns import Columns, check_complete, own_columns, sifted
+from phasescope.readers.theta.labels import path_labels
 from phasescope.readers.vocabulary import AUXILIARY_NAME
 
 
@@ -27,7 +28,7 @@ class Sweep:
     constants: dict[str, float]
 
 
-def sweep(records: Sequence[Record], log: Log) -> Sweep:
+def find_sweep(records: Sequence[Record], log: Log) -> Sweep:
     if log.options.theta is not None:
         records = in_equal_blocks(records, _typed(log.options.theta))
     records = [_in_runs(record) for record in records]
@@ -73,14 +74,14 @@ def in_equal_blocks(records: Sequence[Record], theta: Mapping[str, Array]) -> li
     for record in records:
         if points % len(records) or record.rows % share:
             among = f" in {len(records)} files" if len(records) > 1 else ""
-            raise PhasescopeError(
-                f"{record.source}: Its {record.rows:,} rows do not split into equal blocks for "
+            raise record.error(
+                f"Its {record.rows:,} rows do not split into equal blocks for "
                 f"{points:,} values of θ{among}."
             )
         if record.theta and len(record.blocks) > 1 and share > 1:
-            raise PhasescopeError(
-                f"{record.source}: It has its own θ ({', '.join(record.theta)}), and more is "
-                "given in blocks. To replace its own, set the option --parameters none."
+            raise record.error(
+                f"It has its own θ ({', '.join(record.theta)}), and more is "
+                "given in blocks. To replace its own, set the option `parameters` to none."
             )
     return [
         _with_theta(record, {k: v[i * share : (i + 1) * share] for k, v in theta.items()})
@@ -180,6 +181,8 @@ def _with_labels(
             raise Question(question, "parameters", [*offered, "none"])
         columns = {name: offered[name] for name in wanted if name in offered}
         columns |= own if any(name.isdigit() for name in wanted) else {}
+    elif log.joined is not None:
+        columns = _like(log.joined.names, columns, offered, constants, log)
     elif not columns and len(constants) <= 3:
         columns = {name: offered[name] for name in constants if name in offered}
     if origins or (offered.keys() - own.keys() and (wanted or len(records) > 1)):
@@ -188,11 +191,25 @@ def _with_labels(
     for name, column in columns.items():
         if not np.isfinite(column).all():
             index = int(np.searchsorted(np.cumsum(blocks), np.isfinite(column).argmin(), "right"))
-            raise PhasescopeError(
-                f"{records[index].source}: It gives no {name}, as the others do. Rename it, or "
-                "leave it out with the option --files."
+            raise records[index].error(
+                f"It gives no {name}, as the others do. Rename it, or "
+                "leave it out with the option `exclude`."
             )
     return columns, {name: value for name, value in constants.items() if name not in columns}
+
+
+def _like(
+    names: list[str], columns: Columns, offered: Columns, constants: dict[str, float], log: Log
+) -> Columns:
+    """The parameters of the data set that is being added to, which may have renamed them."""
+    columns = {name: offered[name] for name in names if name in offered} | columns
+    lacking = [name for name in names if name not in columns and name not in constants]
+    spare = [name for name in columns if name not in names]
+    spare = spare or [name for name in offered if name not in names]
+    if lacking and len(lacking) == len(spare) and log.options.names is None:
+        renamed = dict(zip(spare, lacking, strict=True))
+        return {renamed.get(k, k): v for k, v in (columns | {k: offered[k] for k in spare}).items()}
+    return columns
 
 
 def _points(columns: Columns) -> int:
@@ -211,9 +228,13 @@ def _renamed(names: list[str], units: list[str], log: Log) -> list[Parameter]:
         given = getattr(log.options, option)
         if given is not None and len(given) != len(names):
             known = ", ".join(names) or "none"
-            raise PhasescopeError(f"Give as many {option} as there are parameters ({known}).")
+            question = f"Give as many {option} as there are parameters ({known})."
+            # One unit may be meant for all parameters, or for the first.
+            fills = (given[0], "") if option == "units" and len(given) < len(names) else ()
+            answers = [",".join([*given, *[fill] * (len(names) - len(given))]) for fill in fills]
+            raise Question(question, option, answers)
         for index, text in enumerate(given or ()):
             current[index] = text if text or option == "units" else current[index]
     if len(set(names)) < len(names):
-        raise PhasescopeError("Two parameters have the same name.")
+        raise Question("Two parameters have the same name.", "names")
     return [Parameter(name, unit) for name, unit in zip(names, units, strict=True)]

@@ -8,8 +8,10 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
-from phasescope.readers.labels import numbers_in
-from phasescope.readers.records import Log, Record, naming
+from phasescope.readers.errors import naming
+from phasescope.readers.log import Log
+from phasescope.readers.records import Record
+from phasescope.readers.theta.labels import numbers_in
 
 _MICROMETRES = 1e6
 

@@ -7,8 +7,10 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.readers import limits
-from phasescope.readers.cells import Table, is_string
-from phasescope.readers.records import Log, NotShots, is_bit_like, runs
+from phasescope.readers.errors import NotShots
+from phasescope.readers.log import Log
+from phasescope.readers.numbers import is_bit_like, runs
+from phasescope.readers.tables.cells import Table, is_string
 from phasescope.readers.vocabulary import BOOKKEEPING_NAME, COUNT_NAME
 
 _STRING_NAME = re.compile(

@@ -7,9 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from phasescope.data.channel import PAULIS
-from phasescope.errors import PhasescopeError
-from phasescope.readers.labels import NUMBER
 from phasescope.readers.records import Record
+from phasescope.readers.theta.labels import NUMBER
 
 
 def with_bases(found: Sequence[Record]) -> list[Record]:
@@ -40,11 +39,11 @@ def _with_twin(record: Record, twins: Sequence[Record]) -> Record:
 
     ranked = sorted(twins, key=likeness, reverse=True)
     if not ranked or (len(ranked) > 1 and likeness(ranked[0]) == likeness(ranked[1])):
-        raise PhasescopeError(f"{record.source}: No one file of bases has a name that matches it.")
+        raise record.error("No one file of bases has a name that matches it.")
     twin = ranked[0]
     if twin.sites != record.sites or twin.rows not in (1, record.rows):
-        raise PhasescopeError(
-            f"{twin.source}: It has {twin.rows:,} rows of {twin.sites} bases, but "
+        raise twin.error(
+            f"It has {twin.rows:,} rows of {twin.sites} bases, but "
             f"{record.source} has {record.rows:,} shots of {record.sites} sites."
         )
     bases = twin.matrix[:, ::-1] if record.reversed else twin.matrix

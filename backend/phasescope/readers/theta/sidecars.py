@@ -11,13 +11,14 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
-from phasescope.readers import text
-from phasescope.readers.cells import Table
 from phasescope.readers.files import stem
-from phasescope.readers.labels import labels, path_labels
-from phasescope.readers.records import Log, Record
-from phasescope.readers.tables import named_columns, numeric_columns
-from phasescope.readers.theta import in_equal_blocks
+from phasescope.readers.log import Log
+from phasescope.readers.records import Record
+from phasescope.readers.tables import text
+from phasescope.readers.tables.cells import Table
+from phasescope.readers.tables.columns import named_columns, numeric_columns
+from phasescope.readers.theta.labels import labels, path_labels
+from phasescope.readers.theta.sweep import in_equal_blocks
 from phasescope.readers.vocabulary import SETTINGS_NAME, may_be_parameter
 
 

@@ -11,15 +11,18 @@ import numpy as np
 
 from phasescope.data.channel import PAULIS
 from phasescope.errors import PhasescopeError
-from phasescope.readers import atoms, gates, limits
-from phasescope.readers.cells import is_string, sort
-from phasescope.readers.frames import from_columns
-from phasescope.readers.labels import NUMBER, numbers_in
-from phasescope.readers.layouts import from_arrays
-from phasescope.readers.records import Log, NotShots, Record, naming
-from phasescope.readers.sides import Settings
-from phasescope.readers.tables import from_table
-from phasescope.readers.text import open_text
+from phasescope.readers import limits
+from phasescope.readers.errors import NotShots, naming
+from phasescope.readers.formats import atoms, gates
+from phasescope.readers.formats.layouts import from_arrays
+from phasescope.readers.log import Log
+from phasescope.readers.records import Record
+from phasescope.readers.tables.cells import is_string, sort
+from phasescope.readers.tables.columns import from_table
+from phasescope.readers.tables.frames import from_columns
+from phasescope.readers.tables.text import open_text
+from phasescope.readers.theta.labels import NUMBER, numbers_in
+from phasescope.readers.theta.sidecars import Settings
 from phasescope.readers.vocabulary import BASES_NAME, SHOTS_NAME, SIZE_NAME, may_be_parameter
 
 _HOLDERS = ("metadata", "params", "parameters", "theta", "settings")

@@ -11,10 +11,12 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
-from phasescope.readers import limits, strings
-from phasescope.readers.binary import read_array
-from phasescope.readers.labels import numbers_in
-from phasescope.readers.records import Log, Record
+from phasescope.readers import limits
+from phasescope.readers.formats.binary import read_array
+from phasescope.readers.log import Log
+from phasescope.readers.records import Record
+from phasescope.readers.tables import strings
+from phasescope.readers.theta.labels import numbers_in
 
 
 def counted(shots: Any, log: Log, basis: str = "", width: int | None = None) -> Record:

@@ -12,8 +12,12 @@ from phasescope.arrays import Array
 from phasescope.choosing import grid_points, typed_axes
 from phasescope.data.channel import PAULIS
 from phasescope.errors import PhasescopeError
-from phasescope.readers import limits, strings
-from phasescope.readers.records import Log, NotShots, Question, Record, runs
+from phasescope.readers import limits
+from phasescope.readers.errors import NotShots, Question
+from phasescope.readers.log import Log
+from phasescope.readers.numbers import exact, runs
+from phasescope.readers.records import Record
+from phasescope.readers.tables import strings
 from phasescope.readers.vocabulary import (
     BASES_NAME,
     BOOKKEEPING_NAME,
@@ -80,7 +84,9 @@ def from_arrays(arrays: Mapping[str, Array], log: Log, ordered: bool = True) -> 
         {key: array.reshape(rows, sites) for key, array in shots.items()},
         theta={str(labelled[k][0]) if k in labelled else k: v for k, v in theta.items()},
         counts=None if counts is None else counts.ravel(),
-        bases=None if bases is None else basis_indices(bases, recipes, log).reshape(rows, sites),
+        bases=None
+        if bases is None
+        else strings.basis_indices(bases, recipes, log).reshape(rows, sites),
         shape=shape[depth:],
         positions=positions,
         metadata={k: v for k, v in scalars.items() if may_be_parameter(k)},
@@ -88,20 +94,6 @@ def from_arrays(arrays: Mapping[str, Array], log: Log, ordered: bool = True) -> 
         dropped={str(why): int(count) for why, count in facts.get("dropped", {}).items()},
         facts=facts,
     )
-
-
-def basis_indices(bases: Array, name: str, log: Log) -> Array:
-    """Numbers from 0 or from 1, as indices into `PAULIS`."""
-    index = bases - 1 if bases.size and bases.min() > 0 and bases.max() == 3 else bases
-    order: str = log.options.bases or PAULIS
-    if name.lower() != "recipes":
-        orders = ["".join(letters) for letters in itertools.permutations(PAULIS)]
-        order = log.ask("bases", orders, "Which Pauli bases do the numbers stand for?")
-    if not np.isin(index, (0, 1, 2)).all():
-        wrong = bases[~np.isin(index, (0, 1, 2))].flat[0]
-        raise PhasescopeError(f"{name} holds {wrong}, but a basis is 0, 1, 2 or X, Y, Z.")
-    index = index.astype(np.int8)
-    return index if order == PAULIS else np.array([*map(PAULIS.index, order)], np.int8)[index]
 
 
 def _facts(arrays: dict[str, Array]) -> dict[str, Any]:
@@ -122,14 +114,6 @@ def _take(arrays: dict[str, Array], name: str) -> Array | None:
 
 def _is_vector(array: Array) -> bool:
     return array.dtype.kind in "biuf" and array.size == max(array.shape, default=1) > 0
-
-
-def exact(array: Array) -> Array:
-    """As float64, with single precision's 0.1 still 0.1."""
-    if array.dtype.kind != "f" or array.dtype.itemsize >= 8:
-        return array.ravel().astype(float)
-    values, index = np.unique(array.ravel(), return_inverse=True)
-    return values.astype(str).astype(float)[index]
 
 
 def _spelled_out(arrays: dict[str, Array], log: Log) -> dict[str, Array]:
@@ -274,7 +258,7 @@ def _unlabelled(shape: tuple[int, ...], vectors: dict[str, Array], log: Log) -> 
     example = ";".join(f"{name}=0:1:{n}" for name, n in zip("abcdef", shape[:-3] or shape[:1]))  # noqa: B905
     raise Question(
         f"Shape {shape} looks like a grid, but no arrays give its axes. They can be typed, as in "
-        f"{example}. For shots of a rectangle, set --layout list instead.",
+        f"{example}. For shots of a rectangle, set `layout` to list instead.",
         "theta",
     )
 
@@ -284,5 +268,5 @@ def _mismatch(shape: tuple[int, ...], vectors: dict[str, Array]) -> PhasescopeEr
     return PhasescopeError(
         f"The shape {shape} of the shots does not fit the lengths of {found}. A grid is (θ₁, …, "
         "shots, lattice) with an array for each axis; a list is (shots, lattice) with arrays as "
-        "long as the shots. The option --ignore leaves arrays out."
+        "long as the shots. The option `ignore` leaves arrays out."
     )

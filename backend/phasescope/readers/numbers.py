@@ -1,0 +1,36 @@
+"""Small questions about arrays of numbers, and their smallest exact types."""
+
+import numpy as np
+
+from phasescope.arrays import Array
+
+
+def runs(values: Array) -> int:
+    """The number of stretches of one value."""
+    return int(np.count_nonzero(values[1:] != values[:-1])) + 1
+
+
+def is_bit_like(values: Array) -> bool:
+    """Whether the first rows hold nothing but 0, ±1 and NaN."""
+    seen = values[:20_000]
+    return bool(np.isin(seen[seen == seen], (-1, 0, 1)).all())
+
+
+def compact(numbers: Array) -> Array:
+    """The same numbers in a small type, if they are small integers or NaN."""
+    if numbers.dtype.itemsize == 1 and (numbers.dtype != np.uint8 or numbers.max(initial=0) < 128):
+        return numbers.view(np.int8)
+    with np.errstate(invalid="ignore"):
+        small = numbers.astype(np.int8)
+    exact = small == numbers
+    if exact.all():
+        return small
+    return numbers.astype(np.float16) if (exact | np.isnan(numbers)).all() else numbers
+
+
+def exact(array: Array) -> Array:
+    """As float64, with single precision's 0.1 still 0.1."""
+    if array.dtype.kind != "f" or array.dtype.itemsize >= 8:
+        return array.ravel().astype(float)
+    values, index = np.unique(array.ravel(), return_inverse=True)
+    return values.astype(str).astype(float)[index]

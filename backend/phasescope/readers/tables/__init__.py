@@ -1,0 +1,1 @@
+"""Tables of any origin: their cells, their heading, and what each column holds."""

@@ -1,0 +1,1 @@
+"""θ: from the records themselves, from names, from sidecar files or as typed."""

@@ -78,6 +78,6 @@ def check(
 
 
 def _inside(region: Path | None, data: "Dataset") -> "Array | None":
-    from phasescope.analysis.region import read_region
+    from phasescope.readers.region import read_region
 
     return None if region is None else read_region(region, data)[0]

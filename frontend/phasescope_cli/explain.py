@@ -43,8 +43,8 @@ def explain(
 ) -> None:
     """Find a short formula that tells a region of θ from the rest."""
     from phasescope import symbolic
-    from phasescope.analysis.region import read_region
     from phasescope.choosing import with_fields
+    from phasescope.readers.region import read_region
     from phasescope.symbolic.settings import FitSettings
 
     fields: dict[str, Any] = {"objective": objective, "genetic": genetic, "seed": seed}
@@ -75,7 +75,7 @@ def edit(
 ) -> None:
     """Map a typed formula, or a combination of earlier ones."""
     from phasescope import symbolic
-    from phasescope.analysis.region import read_region
+    from phasescope.readers.region import read_region
 
     pairs = (entry.split("=", 1) if "=" in entry else ("f", entry) for entry in formula or [])
     formulas = {name: _open(Path(folder)) for name, folder in pairs}

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from phasescope.analysis.region import read_region, region_table
 from phasescope.errors import PhasescopeError
+from phasescope.readers.region import read_region, region_table
 from phasescope.tables import to_csv
 from tests import builders
 

@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 import phasescope as ps
-from phasescope.analysis.region import region_table
+from phasescope.readers.region import region_table
 from phasescope_cli.main import app
 from tests.symbolic import planted
 from tests.symbolic.planted import AXIS, UPPER

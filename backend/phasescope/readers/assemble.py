@@ -29,6 +29,8 @@ class Reading:
     skipped: tuple[Skipped, ...]
     files: tuple[FileTheta, ...]
     """Which file became which θ."""
+    origin: Array
+    """(rows,) the index into `files` of each row of the data."""
 
 
 def assemble(records: Sequence[Record], name: str, log: Log) -> Reading:
@@ -54,13 +56,18 @@ def assemble(records: Sequence[Record], name: str, log: Log) -> Reading:
         dropped["every site is missing"] += int(blank.sum() if counts is None else counts @ blank)
     unused = blank if counts is None else blank | (counts == 0)
     files = pairing(kept, sweep, ~unused if counts is None else counts * ~unused)
+    index = {file.file: number for number, file in enumerate(files)}
+    origin = np.repeat(np.array([index[r.source] for r in kept], np.int32), [r.rows for r in kept])
     if unused.any():
         rows = np.flatnonzero(~unused)
         sizes = np.diff(np.searchsorted(rows, np.r_[0, np.cumsum(sizes)]))
         channels = [channel.take(rows) for channel in channels]
-        counts = None if counts is None else counts[rows]
+        counts, origin = None if counts is None else counts[rows], origin[rows]
     with naming(first.source):
         data = Dataset.build(sweep.parameters, sweep.theta, sizes, channels, lattice, counts)
+    points = np.unique(sweep.theta + 0.0, axis=0, return_inverse=True)[1].ravel()
+    if np.any(np.diff(points) < 0):
+        origin = origin[np.argsort(np.repeat(points, sizes), kind="stable")]
     if log.options.holdout is not None:
         data = data.resplit(log.options.holdout)
     elif len(kept) == 1 and _same_split(first, data):
@@ -74,7 +81,7 @@ def assemble(records: Sequence[Record], name: str, log: Log) -> Reading:
         dropped=dict(dropped),
         notes=tuple(dict.fromkeys([*notes, *_notes(log)])),
     )
-    return Reading(data, tuple(log.choices.values()), tuple(log.skipped), files)
+    return Reading(data, tuple(log.choices.values()), tuple(log.skipped), files, origin)
 
 
 def _check(record: Record, first: Record) -> None:

@@ -1,5 +1,6 @@
 """Files, folders and zips, as one list of named files."""
 
+import errno
 import fnmatch
 import gzip
 import itertools
@@ -159,6 +160,8 @@ def blaming_the_file() -> Iterator[None]:
     except MemoryError:
         raise PhasescopeError("It does not fit in this machine's memory.") from None
     except Exception as error:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            raise
         detail = f"it has no {error}" if isinstance(error, KeyError) else str(error)
         detail = getattr(error, "strerror", None) or detail
         cause = f"It is damaged, cut short or not what its name says ({detail[:200]})."

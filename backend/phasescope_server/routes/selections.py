@@ -4,8 +4,8 @@ import numpy as np
 from fastapi import APIRouter, HTTPException, Response, UploadFile
 from sqlalchemy import delete, select
 
-from phasescope.analysis.region import read_region, region_table
 from phasescope.errors import PhasescopeError
+from phasescope.readers.region import read_region, region_table
 from phasescope.tables import to_csv
 from phasescope_server.access import Anyone, Member
 from phasescope_server.orders import MAKE_DATASETS, Id

@@ -37,7 +37,13 @@ def test_painting():
     assert after(IN, "new") == ([1, 4], [5])
     assert after(IN, "add") == ([0, 1, 4], [5])
     assert after(OUT, "new") == ([0], [1, 4])
-    assert after(IN, "subtract") == ([0], [5])
+    assert after(IN, "subtract") == ([0], [4, 5])
+    assert after(OUT, "subtract") == ([0, 1], [5])
+
+
+def test_subtracting_from_out_starts_from_all_the_others():
+    painted = Selection.of(5, [0, 1]).painted(np.array([1, 2]), OUT, "subtract")
+    assert (painted.inside, painted.outside) == ([0, 1], [3, 4])
 
 
 def test_each_margin_is_one_point_wider():

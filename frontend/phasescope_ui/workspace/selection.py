@@ -55,11 +55,16 @@ class Selection:
         return [mark for mark in both if mark.mask.any()]
 
     def painted(self, points: Array, label: int, mode: str) -> "Selection":
-        """`mode` is new (in place of what had this label), add or subtract."""
+        """`mode` is new (in place of what had this label), add, or subtract (from that alone)."""
         labels = self.labels.copy()
         if mode == "new":
             labels[labels == label] = NEITHER
-        labels[points] = NEITHER if mode == "subtract" else label
+        if mode != "subtract":
+            labels[points] = label
+            return Selection(labels)
+        if label == OUT and self.inside and not self.outside:
+            labels[labels == NEITHER] = OUT
+        labels[points[labels[points] == label]] = NEITHER
         return Selection(labels)
 
     def with_margin(self, edges: Array) -> "Selection":

@@ -44,9 +44,15 @@ def shading(values: Array, shade: Shade = "magnitude") -> tuple[list[str], tuple
 
 def places(lattice: Lattice) -> Array:
     """(sites, 2) positions in spacings, from zero. An upright chain or ladder is laid flat."""
-    x, y = ((lattice.positions - lattice.positions.min(axis=0)) / lattice.spacing).T
+    flat = lattice.flat_positions
+    x, y = ((flat - flat.min(axis=0)) / lattice.spacing).T
     turned = np.column_stack([y, x.max() - x])
-    return turned if is_chain(turned) else np.column_stack([x, y])
+    return turned if is_chain(turned) and lattice.dimensions == 2 else np.column_stack([x, y])
+
+
+def captioned(lattice: Lattice, caption: str) -> str:
+    """A picture's caption, which says how a 3D lattice is laid out."""
+    return f"{caption} (layers side by side)" if lattice.dimensions == 3 else caption
 
 
 def is_chain(xy: Array) -> bool:
@@ -63,34 +69,24 @@ def site_figure(
 ) -> Figure:
     """Images under their titles, on one colour scale. Each site has its index as `customdata`."""
     xy = places(lattice)
-    tiles = _Tiles.of(xy, len(images), 2 if xy[:, 0].max() < 20 else 1, _TITLE)
+    tiles = _Tiles.of(lattice, len(images), 2 if xy[:, 0].max() < 20 else 1, _TITLE)
     traces = tiles.traces(lattice, images, shade)
     x, y = (xy[list(ringed)] + tiles.corners[:, None]).reshape(-1, 2).T
     ring = {"symbol": "circle-open", "color": style.POSITIVE, "line": {"width": 3}}
     marker = ring | {"size": max(tiles.pitch + 2, 9)}
     rings = {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": marker}
-    traces += [rings | {"hoverinfo": "skip", "cliponaxis": False}] * bool(len(x))
+    if len(x):
+        traces.append(rings | {"hoverinfo": "skip", "cliponaxis": False})
     scale = shading(np.concatenate([image.values for image in images]), shade)
-    figure = tiles.figure(traces, style.colour_axis(*scale, ""))
-    above = {
-        "showarrow": False,
-        "xanchor": "left",
-        "yanchor": "bottom",
-        "yshift": 2,
-        "font": {"size": 11},
-    }
-    figure["layout"]["annotations"] = [
-        {"x": left - 0.5, "y": top - 0.5, "text": plain(image.title), **above}
-        for image, (left, top) in zip(images, tiles.corners.tolist(), strict=True)
-    ]
-    return figure
+    return tiles.figure(traces, style.colour_axis(*scale, ""), images)
 
 
 def shots_figure(
     lattice: Lattice, shots: Array, levels: Sequence[str] = (), shade: Shade = "magnitude"
 ) -> Figure:
     """Of (shots, sites) values. With `levels`, these are indices into those names."""
-    tiles = _Tiles.of(places(lattice), len(shots), 3, 0, _PITCH / 2)
+    # Without titles, one shot's layers could not be told from the next shot.
+    tiles = _Tiles.of(lattice, len(shots), 3, _TITLE if lattice.dimensions == 3 else 0, _PITCH / 2)
     images = [Image(f"shot {number}", shot) for number, shot in enumerate(shots, 1)]
     if levels:
         two = [style.OCCUPATION[0], style.OCCUPATION[-1]]
@@ -99,13 +95,13 @@ def shots_figure(
         scale = style.steps_axis([plain(level) for level in levels], stops, 0, "")
     else:
         scale = style.colour_axis(*shading(shots, shade), "")
-    return tiles.figure(tiles.traces(lattice, images, shade), scale)
+    return tiles.figure(tiles.traces(lattice, images, shade), scale, images)
 
 
 def bond_figure(lattice: Lattice, on_sites: Array, pairs: Array, on_pairs: Array) -> Figure:
     """Weights on (sites,) and on (pairs, 2): orange positive, purple negative, wider for larger."""
     xy = places(lattice)
-    tiles = _Tiles.of(xy, 1, 1, 0, 1.5 * _PITCH)
+    tiles = _Tiles.of(lattice, 1, 1, 0, 1.5 * _PITCH)
     bound = float(np.abs(np.r_[on_sites, on_pairs]).max()) or 1.0
     strongest = np.argsort(-np.abs(on_pairs), kind="stable")[: max(_MOST_BONDS, 4 * lattice.sites)]
     grades = np.round(on_pairs[strongest] / bound * 6)
@@ -121,7 +117,7 @@ def bond_figure(lattice: Lattice, on_sites: Array, pairs: Array, on_pairs: Array
     drawn = tiles.figure(traces, scale)
     first, second = np.r_[np.column_stack([np.arange(lattice.sites)] * 2), pairs].T
     numbers = {"site": first, "other site": second, "weight": np.r_[on_sites, on_pairs]}
-    drawn["layout"]["meta"] = {"numbers": numbers}
+    drawn["layout"]["meta"] = {"numbers": list(numbers.items())}
     return drawn
 
 
@@ -138,7 +134,7 @@ def _arcs(ends: Array) -> tuple[Array, Array]:
 
 @dataclass(frozen=True, eq=False)
 class _Tiles:
-    """Copies of one lattice, side by side or, for chains, one above another."""
+    """Copies of one lattice, side by side or, for chains and rows of layers, one above another."""
 
     xy: Array
     corners: Array
@@ -152,10 +148,11 @@ class _Tiles:
 
     @classmethod
     def of(
-        cls, xy: Array, copies: int, columns: int, title: int, pitch: float = _PITCH
+        cls, lattice: Lattice, copies: int, columns: int, title: int, pitch: float = _PITCH
     ) -> "_Tiles":
+        xy = places(lattice)
         size = xy.max(axis=0) + 1
-        columns = 1 if is_chain(xy) else min(columns, copies)
+        columns = 1 if is_chain(xy) or lattice.dimensions == 3 else min(columns, copies)
         column = _WIDTH / columns
         pitch = float(min((column - _GAP) / size[0], _HEIGHT / size[1], pitch))
         column = column if title else size[0] * pitch + _GAP
@@ -175,7 +172,9 @@ class _Tiles:
             return [_squares(self.xy, corner, image) | gaps for corner, image in placed]
         return [_discs(self.xy + corner, image, self.pitch * 0.86) for corner, image in placed]
 
-    def figure(self, traces: list[Trace], scale: dict[str, Any]) -> Figure:
+    def figure(
+        self, traces: list[Trace], scale: dict[str, Any], images: Sequence[Image] = ()
+    ) -> Figure:
         """Row 0 is on top, as in an image."""
         right, bottom = self.xy.max(axis=0) + self.corners.max(axis=0) + 0.5
         top = -0.5 - self.title / self.rise
@@ -190,9 +189,18 @@ class _Tiles:
         scale["colorbar"] |= {"x": 1, "xpad": 12, "lenmode": "pixels", "len": min(pixels, 150)}
         # With a margin that is known, Plotly draws once and not twice.
         margin = {"l": 2, "r": 72, "t": 8, "b": 8, "autoexpand": False}
-        layout = {"xaxis": x, "yaxis": y, "coloraxis": scale, "margin": margin}
+        layout: dict[str, Any] = {"xaxis": x, "yaxis": y, "coloraxis": scale, "margin": margin}
+        layout["annotations"] = self._titles(images) if self.title else []
         width = int((right + 0.5) * self.pitch) + 74
         return style.figure(traces, int(pixels) + 16, width=width, **layout)
+
+    def _titles(self, images: Sequence[Image]) -> list[dict[str, Any]]:
+        above = {"showarrow": False, "xanchor": "left", "yanchor": "bottom", "yshift": 2}
+        above["font"] = {"size": 11}
+        return [
+            {"x": left - 0.5, "y": top - 0.5, "text": plain(image.title), **above}
+            for image, (left, top) in zip(images, self.corners.tolist(), strict=True)
+        ]
 
 
 def _described(image: Image, value: str) -> Trace:

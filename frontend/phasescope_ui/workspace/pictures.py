@@ -10,7 +10,7 @@ from phasescope_server.schemas import ChannelInfo, Picture, Result
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Action, Fields
 from phasescope_ui.figures.charts import plot_figure
-from phasescope_ui.figures.sites import Image, Shade, shots_figure, site_figure
+from phasescope_ui.figures.sites import Image, Shade, captioned, shots_figure, site_figure
 from phasescope_ui.panels import Node
 from phasescope_ui.visit import Sweep, Visit
 
@@ -32,7 +32,8 @@ def pictures(
         if np.isfinite(image.values).any():
             groups.setdefault(picture.title if alone else caption, []).append(image)
     figures = {name: site_figure(sweep.lattice, g, shade, ringed) for name, g in groups.items()}
-    return w.box("stack", *(w.graph(figure, name, on=on) for name, figure in figures.items()))
+    graphs = (w.graph(f, captioned(sweep.lattice, name), on=on) for name, f in figures.items())
+    return w.box("stack", *graphs)
 
 
 def mean_shade(sweep: Sweep) -> Shade:
@@ -50,8 +51,9 @@ async def shots(visit: Visit, sweep: Sweep, point: int, where: str = "") -> Node
         values, levels = _levels(channel, found[i * each : (i + 1) * each])
         shade: Shade = "angle" if channel.kind == "angle" else "magnitude"
         figure = shots_figure(sweep.lattice, values, levels, shade)
-        of = f" of {channel.name}" * (len(sweep.info.channels) > 1)
-        graphs.append(w.graph(figure, f"Single shots{of}" + f" at {where}" * bool(where)))
+        of = f" of {channel.name}" if len(sweep.info.channels) > 1 else ""
+        at = f" at {where}" if where else ""
+        graphs.append(w.graph(figure, captioned(sweep.lattice, f"Single shots{of}{at}")))
     return w.box("stack", *graphs)
 
 

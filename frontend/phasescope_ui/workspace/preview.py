@@ -12,6 +12,7 @@ from phasescope_ui.visit import Sweep, Visit
 from phasescope_ui.workspace import pictures
 
 _LISTED = 100
+_UNFOLDED = 6
 
 
 def facts(sweep: Sweep) -> Node:
@@ -20,12 +21,13 @@ def facts(sweep: Sweep) -> Node:
         html.Div(f"{geometry.span(parameter, *ticks[[0, -1]])} ({count(len(ticks), 'value')})")
         for parameter, ticks in zip(sweep.parameters, geometry.axes(sweep.theta), strict=True)
     ]
+    folded = html.Details([html.Summary(count(len(axes), "parameter")), *axes])
     shape = " × ".join(map(str, info.shape or ()))
     form = "at given positions" if not shape else shape if "×" in shape else "a chain"
     ends = "periodic" if info.periodic else "open"
     return w.facts(
         {
-            "Parameters θ": axes or "none",
+            "Parameters θ": folded if len(axes) > _UNFOLDED else axes or "none",
             "Points": f"{sweep.points:,}" + ("" if info.grid else ", scattered"),
             "Shots kept": _shots(sweep),
             "Shots dropped": [html.Div(f"{n:,}: {why}") for why, n in info.dropped.items()]

@@ -134,7 +134,7 @@ def _visit(view: dict[str, str], polling: bool = False) -> Visit:
 def _connect(dash: Dash) -> None:
     graph = {"action": MATCH, "arg": MATCH, "figure": "graph"}
 
-    def in_browser(function: str, *inputs: Input, at_once: bool = False) -> None:
+    def in_browser(function: str, *inputs: Input | State, at_once: bool = False) -> None:
         script = ClientsideFunction("view", function)
         dash.clientside_callback(script, *inputs, prevent_initial_call=not at_once)  # type: ignore[no-untyped-call]
 
@@ -142,6 +142,7 @@ def _connect(dash: Dash) -> None:
     in_browser("acting", Input("acting", "data"))
     in_browser("control", Input({"control": MATCH, "also": MATCH}, "value"))
     in_browser("gesture", Input(graph, "clickData"), Input(graph, "selectedData"))
+    in_browser("zoom", Input(graph, "relayoutData"), State(graph, "figure"))
 
     @dash.callback(Output("answer", "data"), Input("question", "data"), prevent_initial_call=True)
     async def answer(question: dict[str, Any]) -> dict[str, Any]:

@@ -50,12 +50,13 @@ class Form:
         look: str = "filled",
         kind: str = "form",
         beside: Node = None,
+        **props: Any,
     ) -> Node:
         submit = button(self.visit, self.act, label, self.arg, look, type="submit")
         # Outside a <dialog>, this method makes the browser send nothing.
         parts = present(children)
         return submit and html.Form(
-            [*parts, box("submit", beside, submit)], method="dialog", className=kind
+            [*parts, box("submit", beside, submit)], method="dialog", className=kind, **props
         )
 
     def _props(self, name: str, label: str, about: str, **props: Any) -> dict[str, Any]:

@@ -18,11 +18,12 @@ import phasescope
 from phasescope.tables import to_csv
 from phasescope.vae.run import Run
 from phasescope_ui import text
+from phasescope_ui.figures.axes import Axis
 from phasescope_ui.figures.charts import loss_figure, variance_figure
 from phasescope_ui.figures.maps import Mark, map_figure
 from phasescope_ui.figures.numbers import numbers
-from phasescope_ui.figures.plane import Plane
-from phasescope_ui.figures.sites import Image, site_figure
+from phasescope_ui.figures.plane import Plane, is_latent
+from phasescope_ui.figures.sites import Image, captioned, site_figure
 from phasescope_ui.figures.style import CONFIG, Figure
 
 if TYPE_CHECKING:
@@ -41,14 +42,19 @@ def report_for(
     `formulas` are the user's own on this data set, by name.
     """
     data = run.data
-    plane = Plane.of(data.parameters, data.theta)
+    latents = [
+        Axis(layer.key, layer.title, layer.values) for layer in run.layers if is_latent(layer.key)
+    ]
+    plane = Plane.of(data.parameters, data.theta, latents=latents)
 
     def card_figures(card: "Card") -> list[dict[str, Any]]:
         mark = Mark(f"regime {card.regime}", run.regimes == card.regime)
-        where = map_figure(plane, run.layer("regime"), marks=[mark], height=230)
+        where = map_figure(
+            plane.showing(card.points), run.layer("regime"), marks=[mark], height=230
+        )
         pictures = {"Mean image": card.mean_image, "Conditional probabilities": card.conditionals}
         figures = [
-            _exhibit(title, site_figure(data.lattice, _images(images)))
+            _exhibit(captioned(data.lattice, title), site_figure(data.lattice, _images(images)))
             for title, images in pictures.items()
             if images
         ]

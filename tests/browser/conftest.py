@@ -4,6 +4,7 @@ from urllib.parse import urlencode, urlsplit
 
 import pytest
 
+from phasescope import readers
 from tests.browser import audit as auditing
 from tests.browser.driver import Screen, chromium
 from tests.live import serving, until
@@ -54,12 +55,47 @@ def audit(tmp_path):
     return lambda screen, name, *sizes: auditing.audit(screen, tmp_path / name, *sizes)
 
 
+@pytest.fixture
+def stored(server, tmp_path):
+    """Adds a data set to the shared server, and gives its id once it has its first look."""
+
+    def add(data):
+        readers.save(data, tmp_path / "sweep.npz")
+        dataset = server.api.add(tmp_path / "sweep.npz")
+        (look,) = server.api.call("GET", "/jobs", params={"dataset": dataset, "kind": "look"})
+        server.api.wait(look["id"])
+        return dataset
+
+    return add
+
+
 @pytest.fixture(scope="session")
-def trained(server):
+def train(server):
+    """Gives the id of a new run, once it has its cards."""
+
+    def run_on(dataset, name="", **settings):
+        run = server.api.do("train", dataset=dataset, name=name, settings=settings)
+        cards = until(lambda: server.api.call("GET", "/jobs", params={"run": run, "kind": "cards"}))
+        server.api.wait(cards[0]["id"])
+        return run
+
+    return run_on
+
+
+@pytest.fixture
+def neel(owner, trained):
+    """The Néel core against the striped one."""
+    screen = owner(**trained)
+    screen.lasso((-0.03, 0.35), (0.07, 0.55))
+    screen.press("Out")
+    screen.lasso((1.05, 1.53), (0.07, 0.55))
+    screen.sees("20 points in, against 25 out")
+    return screen
+
+
+@pytest.fixture(scope="session")
+def trained(server, train):
     """The view of a run on the J1–J2 model, with J2 and h in steps of 0.1."""
     settings = {"theta": "J2=0:1.5:16;h=0.1:2:20", "shots": 300}
     data = server.api.do("simulate", system="j1j2", settings=settings)
-    run = server.api.do("train", dataset=data)
-    cards = until(lambda: server.api.call("GET", "/jobs", params={"run": run, "kind": "cards"}))
-    server.api.wait(cards[0]["id"])
-    return {"data": data, "run": run}
+    return {"data": data, "run": train(data)}

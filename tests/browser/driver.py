@@ -23,6 +23,8 @@ QUIET = [
     "--no-first-run",
 ]
 MAP = ".canvas .js-plotly-plot"
+_GLYPHS = """formula => String.fromCodePoint(
+    ...[...formula.querySelectorAll("svg [data-c]")].map(glyph => parseInt(glyph.dataset.c, 16)))"""
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -121,6 +123,31 @@ class Screen:
     def formula(self):
         expect(self.page.locator(".details .formula svg").first).to_be_visible()
         return json.loads(self.download("JSON"))
+
+    def typeset(self, where=".details"):
+        """The characters that MathJax has drawn there, one string for each formula."""
+        expect(self.page.locator(f"{where} .math svg").first).to_be_visible()
+        self.settle()
+        return self.page.locator(f"{where} .math").evaluate_all(f"all => all.map({_GLYPHS})")
+
+    def as_typeset(self, latex):
+        """What `typeset` gives if this is the formula shown."""
+        return self.page.evaluate(f"latex => ({_GLYPHS})(MathJax.tex2svg(latex))", latex)
+
+    def refused(self, text):
+        """Wait for the notice of a failed action, whose button must be usable again."""
+        notice = self.page.get_by_role("alert").filter(has_text=text).first
+        expect(notice).to_be_visible()
+        self.settle()
+        notice.get_by_label("Dismiss").click()
+        expect(notice).to_have_count(0)
+
+    def back(self):
+        self.page.go_back()
+        self.settle()
+
+    def layout(self, plot=MAP):
+        return self.page.locator(plot).first.evaluate("plot => plot.layout")
 
     def numbers(self, where=".canvas"):
         """The CSV of the first figure there."""

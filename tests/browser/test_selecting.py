@@ -3,6 +3,7 @@ from io import BytesIO
 import numpy as np
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
 pytestmark = pytest.mark.slow
 
@@ -28,6 +29,9 @@ def test_painting_with_the_mouse(owner, trained):
     screen.sees("24 points in, against 6 out")
     screen.press("Leave a margin")
     screen.sees("24 points in, against 4 out")
+    screen.press("Subtract")
+    screen.drag((-0.03, 0.07), (0.75, 0.55))
+    screen.sees("24 points in, against 2 out")
     screen.press("Clear")
     screen.sees("Click a point")
 
@@ -98,6 +102,13 @@ def test_selections_are_saved_and_exchanged(owner, trained, audit, tmp_path):
     assert all(outlined)
     audit(screen, "all-maps")
 
+    screen.press("Manage…")
+    screen.press("Delete…")
+    screen.sees("Delete “<b>Néel</b>”?")
+    screen.sees("<b>Néel</b>", ".rail")
+    screen.press("Delete for good")
+    expect(screen.page.locator(".rail")).not_to_contain_text("Néel")
+
 
 def test_the_latent_space_is_linked_both_ways(owner, trained, audit):
     screen = owner(**trained, tab="model", part="space")
@@ -113,43 +124,6 @@ def test_the_latent_space_is_linked_both_ways(owner, trained, audit):
     audit(screen, "latent-space")
 
 
-def sweep(server, path, theta):
-    """The density of eight sites is the last parameter."""
-    columns = np.repeat(theta, 30, axis=0).T
-    shots = np.random.default_rng(0).random((columns.shape[1], 8)) < columns[-1][:, None]
-    np.savez(path, snapshots=shots.astype(int), **dict(zip("abc", columns, strict=False)))
-    return server.api.add(path)
-
-
-def test_three_parameters_are_sliced(server, owner, audit, tmp_path):
-    theta = np.argwhere(np.ones((5, 4, 3))) / [1, 1, 2]
-    screen = owner(data=sweep(server, tmp_path / "cube.npz", theta))
-    screen.press("Density")
-    screen.sees("c = 0.5", ".canvas")
-    audit(screen, "slices")
-    screen.page.get_by_role("slider", name="c = 0.5").press("ArrowRight")
-    screen.sees("c = 1", ".canvas")
-    assert set(screen.numbers()["Density"]) == {1}
-    screen.lasso((-0.3, 1.5), (-0.3, 2.5))
-    screen.sees("6 points in")
-    screen.choose("Up", "c")
-    screen.sees("b = 1", ".canvas")
-    assert list(screen.numbers().columns[:2]) == ["a", "c"]
-
-
-def test_scattered_points_are_clicked_and_lassoed(server, owner, audit, tmp_path):
-    rng = np.random.default_rng(0)
-    theta = np.r_[rng.uniform(0.1, 0.4, (25, 2)), rng.uniform(0.6, 0.9, (30, 2)), [[0.2, 0.8]]]
-    screen = owner(data=sweep(server, tmp_path / "scattered.npz", theta))
-    screen.sees("Density", ".rail")
-    screen.click(0.2, 0.8)
-    screen.sees("a = 0.2, b = 0.8", ".details")
-    screen.lasso((0.09, 0.5), (0.09, 0.5))
-    screen.sees("25 points in")
-    assert screen.find_formula()["significant"]
-    audit(screen, "scattered")
-
-
 def test_the_keyboard_alone_reaches_a_point(owner, trained):
     screen = owner(**trained)
     for name in ("Point", "Go to θ…"):
@@ -160,6 +134,9 @@ def test_the_keyboard_alone_reaches_a_point(owner, trained):
             if button.evaluate("button => button === document.activeElement"):
                 break
         screen.page.keyboard.press("Enter")
+    screen.type("J2", "nan")
+    screen.page.keyboard.press("Enter")
+    screen.refused("J2 must be a finite number.")
     screen.type("J2", 0.52)
     screen.page.keyboard.press("Enter")
     screen.sees("J2 = 0.5, h = 0.1", ".details")

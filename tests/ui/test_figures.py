@@ -11,9 +11,10 @@ from scipy.spatial.distance import pdist
 
 from phasescope.data import Lattice, Layer, Parameter
 from phasescope_ui.figures import charts, sites
+from phasescope_ui.figures.axes import Axis, natural_spacing
 from phasescope_ui.figures.maps import Mark, latent_figure, map_figure, outline
 from phasescope_ui.figures.numbers import numbers
-from phasescope_ui.figures.plane import Plane, borders, enclosed
+from phasescope_ui.figures.plane import Plane, enclosed
 from phasescope_ui.figures.style import Colours, plain
 
 RNG = np.random.default_rng(0)
@@ -23,8 +24,10 @@ def grid(*axes):
     return np.array(list(itertools.product(*axes)), float)
 
 
-def plane_of(theta, *choices):
-    return Plane.of([Parameter(name, "K") for name in "abcd"[: theta.shape[1]]], theta, *choices)
+def plane_of(theta, *choices, **more):
+    return Plane.of(
+        [Parameter(f"p{i}", "K") for i in range(theta.shape[1])], theta, *choices, **more
+    )
 
 
 def layer_of(values, scale="magnitude", key="m"):
@@ -49,6 +52,10 @@ SWEEPS = {
     "three": (grid([0, 1], [0, 1, 2], [0, 1, 2, 3]), "grid"),
     "scattered": (RNG.random((40, 2)), "scatter"),
     "scattered in three": (RNG.random((60, 3)), "scatter"),
+    "logarithmic": (grid(np.geomspace(1e-3, 10, 9), [0, 1]), "grid"),
+    "zero and decades": (grid([0, *np.geomspace(1e-3, 10, 9)], [0, 1]), "grid"),
+    "a curve over decades": (grid([0, *np.geomspace(1e-3, 10, 9)]), "curve"),
+    "many parameters": (RNG.random((100, 31)), "scatter"),
 }
 
 
@@ -58,10 +65,11 @@ def test_a_maps_numbers_are_the_layers_at_the_right_places(theta, kind, scale):
     plane, values = plane_of(theta), np.arange(len(theta)) + 1.0
     marks = [Mark("in", values < 3), Mark("out", values > 5, "dash")]
     table = numbers(as_sent(map_figure(plane, layer_of(values, scale), marks=marks, point=0)))
-    points = table.iloc[:, max(len(plane.axes), 1)].to_numpy(int) - 1
+    points = table["M"].to_numpy(int) - 1
     assert plane.kind == kind
     assert sorted(points) == plane.points.tolist()
-    assert np.array_equal(table[plane.labels], theta[points][:, list(plane.axes)])
+    for varied in np.flatnonzero(np.ptp(theta, axis=0)):
+        assert np.array_equal(table[plane.parameters[varied].label], theta[points, varied])
     assert set(table["standard error"]) == {0.125}
     assert table.columns.is_unique
 
@@ -70,8 +78,8 @@ def test_a_maps_numbers_are_the_layers_at_the_right_places(theta, kind, scale):
 def test_slices_cover_every_point_once(name):
     theta = SWEEPS[name][0]
     levels = range(len(plane_of(theta).levels(1)))
-    slices = [plane_of(theta, (2, 0), {1: level}) for level in levels]
-    assert {plane.axes for plane in slices} == {(2, 0)}
+    slices = [plane_of(theta, ("2", "0"), {1: level}) for level in levels]
+    assert {axis.key for plane in slices for axis in plane.axes} == {"2", "0"}
     assert sorted(np.concatenate([plane.points for plane in slices])) == list(range(len(theta)))
 
 
@@ -85,7 +93,58 @@ def test_an_outline_encloses_exactly_its_points(mask):
 
 
 def test_cells_meet_halfway_between_uneven_ticks():
-    assert borders(np.array([0, 1, 5.0])).tolist() == [-0.5, 0.5, 3, 7]
+    ticks = np.array([1, 4, 16.0])
+    assert Axis("0", "", ticks).borders(ticks).tolist() == [-0.5, 2.5, 10, 22]
+    assert Axis("0", "", ticks, "log").borders(ticks) == pytest.approx([0.5, 2, 8, 32])
+
+
+@pytest.mark.parametrize(
+    ("values", "spacing"),
+    [
+        (np.linspace(0.01, 5, 12), "linear"),
+        ([0, 0.5, 0.9, 0.95, 1, 1.05, 1.1, 1.5, 2], "linear"),
+        (RNG.random(50), "linear"),
+        (np.geomspace(1e-3, 10, 13), "log"),
+        ([0.01, 0.1, 1], "log"),
+        ([1, 2, 5, 10, 20, 50, 100, 200, 500], "log"),
+        (10 ** RNG.uniform(-4, 0, 50), "log"),
+        ([0, *np.geomspace(1e-3, 10, 13)], "even"),
+        ([*np.linspace(-1, 1, 11), 1000], "even"),
+    ],
+)
+def test_an_axis_is_spaced_so_that_its_values_stand_apart(values, spacing):
+    assert natural_spacing(np.array(values, float)) == spacing
+
+
+def test_values_that_are_not_all_positive_get_no_logarithmic_axis():
+    plane = plane_of(UNEVEN, spaced={0: "log", 1: "log"})
+    assert [axis.spacing for axis in plane.axes] == ["linear", "log"]
+
+
+def test_a_lassos_sides_are_straight_on_a_logarithmic_screen():
+    decades = np.geomspace(1, 1e4, 5)
+    plane = plane_of(grid(decades, range(5)))
+    below_diagonal = plane.within(np.array([[0.1, -1.5], [1e5, 4.5], [1e5, -1.5]]))
+    x, y = plane.theta.T
+    assert below_diagonal.tolist() == np.flatnonzero(y < np.log10(x).round()).tolist()
+
+
+def test_the_slice_moves_only_to_points_that_it_does_not_show():
+    theta = SWEEPS["three"][0]
+    plane, upper = plane_of(theta), np.flatnonzero(theta[:, 0] == 1)
+    assert plane.showing([0, *upper]).cuts == plane.cuts == {0: 0}
+    assert plane.showing(upper[:2]).points.tolist() == upper.tolist()
+
+
+def test_many_scattered_parameters_are_projected_whole():
+    along = RNG.normal(size=100)
+    theta = along[:, None] * np.geomspace(1, 1e6, 31) + 0.1 * RNG.normal(size=(100, 31))
+    plane = plane_of(theta)
+    assert len(plane.points) == 100
+    assert np.corrcoef(plane.places[:, 0], along)[0, 1] > 0.999
+    latent = Axis("z1", "Latent z1", along)
+    assert plane_of(theta, latents=[latent]).labels == ["Latent z1", "Principal axis 1 of θ"]
+    assert plane_of(theta, ("30", "z1"), latents=[latent]).labels == ["p30 (K)", "Latent z1"]
 
 
 def test_a_concave_lasso_leaves_out_its_notch():
@@ -127,6 +186,9 @@ LATTICES = {
     "rectangle": Lattice.regular((3, 4)),
     "large": Lattice.regular((30, 40)),
     "irregular": Lattice(RNG.random((20, 2)) * 1e-5),
+    "box": Lattice.regular((3, 2, 4)),
+    "large box": Lattice.regular((7, 6, 6)),
+    "stacked traps": Lattice(Lattice.regular((2, 3, 3)).positions * [5e-6, 5e-6, 7e-6]),
 }
 
 
@@ -134,7 +196,8 @@ def positions(trace):
     if trace["type"] == "scatter":
         return np.column_stack([trace["x"], trace["y"]])
     filled = np.argwhere(np.isfinite(np.array(trace["z"], float)))
-    return filled[:, ::-1] + [trace["x0"], trace["y0"]]
+    by_site = np.array(trace["customdata"], float)[*filled.T].argsort()
+    return filled[by_site, ::-1] + [trace["x0"], trace["y0"]]
 
 
 @pytest.mark.parametrize("lattice", LATTICES.values(), ids=LATTICES)
@@ -166,6 +229,13 @@ def test_each_site_is_drawn_at_its_position_and_within_the_axes(lattice):
         for along, axis in zip(drawn.T, ("xaxis", "yaxis"), strict=True):
             low, high = sorted(figure["layout"][axis]["range"])
             assert low < along.min() <= along.max() < high
+
+
+def test_the_layers_of_a_box_lie_side_by_side():
+    first, second, third = sites.places(LATTICES["box"]).reshape(3, 8, 2)
+    assert np.array_equal(first, sites.places(Lattice.regular((2, 4))))
+    assert np.array_equal(second - first, third - second)
+    assert second[:, 0].min() > first[:, 0].max() + 1
 
 
 def test_an_upright_chain_is_laid_flat():

@@ -1,6 +1,10 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from phasescope_ui.text import file_name, latex_pieces, measured
+from phasescope.errors import PhasescopeError
+from phasescope.symbolic.settings import FitSettings
+from phasescope_ui.text import file_name, latex_pieces, measured, parse_sites, search, site_ranges
 from phasescope_ui.widgets import math
 
 
@@ -27,6 +31,27 @@ def test_nothing_escapes_from_a_typeset_formula():
     assert markdown.count("$") == 2
     assert "\n" not in markdown
     assert "href" not in markdown
+
+
+@given(st.sets(st.integers(0, 19)))
+def test_sites_are_read_as_they_are_written(sites):
+    assert parse_sites(site_ranges(sites), 20) == sorted(sites)
+
+
+def test_sites_are_typed_as_ranges():
+    assert parse_sites("7 0 – 2,9-8", 10) == [0, 1, 2, 7, 8, 9]
+
+
+@pytest.mark.parametrize("text", ["0-4, 99", "-1", "1.5", "two", "0-999999999"])
+def test_what_is_no_site_is_refused(text):
+    with pytest.raises(PhasescopeError, match="no site"):
+        parse_sites(text, 10)
+
+
+def test_a_search_is_described_by_what_was_chosen():
+    assert search(FitSettings()) == "SR1 on all sites"
+    chosen = FitSettings(objective="sr3", sites=(0, 1, 2, 5), l1=False)
+    assert search(chosen) == "SR3 on sites 0-2, 5 · L1 penalty: no"
 
 
 def test_a_file_name_names_no_folder():

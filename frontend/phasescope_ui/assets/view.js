@@ -2,6 +2,7 @@
 // It is kept here, since only the browser knows the order in which quick clicks came.
 (() => {
   const POLL_MS = 400;
+  const RETRY_MS = 2000;
   const PATIENCE_MS = 20000;
   const gestures = [];
   let [view, drawn, waiting, behind, timer] = [{}, {}, false, false, 0];
@@ -24,12 +25,49 @@
     [waiting, behind] = [true, false];
     clearTimeout(timer);
     timer = setTimeout(() => {
-      document.body.classList.add("unanswered");
-      [waiting, drawn] = [false, {}];
-      ask();
+      // A late answer may still redraw panels, so their records can no longer be trusted.
+      drawn = {};
+      askAgain(0);
     }, PATIENCE_MS);
     set("question", { view, drawn, poll, gesture: gestures.shift() });
   }
+
+  function askAgain(delay) {
+    document.body.classList.add("unanswered");
+    waiting = false;
+    clearTimeout(timer);
+    timer = setTimeout(ask, delay, true);
+  }
+
+  function release() {
+    for (const button of document.querySelectorAll("[data-act]")) button.ariaBusy = null;
+  }
+
+  function actionLost() {
+    const notice = {
+      action: "show",
+      id: `${performance.now()}`,
+      message: "The server did not answer, so this may not have been done. Try it again.",
+      color: "red",
+      autoClose: 15000,
+      closeButtonProps: { "aria-label": "Dismiss" },
+    };
+    window.dash_clientside.set_props("notices", { sendNotifications: [notice] });
+    release();
+  }
+
+  // Dash has no hook for a callback that fails: it logs that, and leaves the page waiting.
+  const send = window.fetch;
+  window.fetch = async (url, request) => {
+    if (!`${url}`.includes("_dash-update-component")) return send(url, request);
+    const response = await send(url, request).catch(() => null);
+    if (response?.ok) return response;
+    // Access that this page had is gone, and the gate's own page says why.
+    if ([401, 404].includes(response?.status) && drawn.page) location.reload();
+    else if (JSON.parse(request.body).output === "answer.data") askAgain(RETRY_MS);
+    else actionLost();
+    return new Response(null, { status: 204 });
+  };
 
   function change(query) {
     query ??= location.search || "?";
@@ -57,8 +95,7 @@
       act,
       change,
       acting(running) {
-        if (running) return;
-        for (const button of document.querySelectorAll("[data-act]")) button.ariaBusy = null;
+        if (!running) release();
       },
       control(value) {
         const { control, also } = window.dash_clientside.callback_context.triggered_id;
@@ -69,6 +106,16 @@
         if (!id?.action || !triggered[0].value) return;
         gestures.push({ ...id, fields: triggered[0].value });
         ask();
+      },
+      // A map lists in `meta.zoomable` what each of its axes shows.
+      zoom(moved, figure) {
+        const fields = new URLSearchParams();
+        for (const [axis, content] of Object.entries(figure?.layout.meta?.zoomable ?? {})) {
+          const ends = [0, 1].map((end) => moved?.[`${axis}axis.range[${end}]`]);
+          if (ends.every(Number.isFinite)) fields.set(`${axis}zoom`, [content, ...ends].join("~"));
+          if (moved?.[`${axis}axis.autorange`]) fields.set(`${axis}zoom`, "");
+        }
+        if (`${fields}`) change(`${fields}`);
       },
       answered(answer) {
         document.body.classList.remove("unanswered");

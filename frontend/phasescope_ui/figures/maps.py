@@ -10,7 +10,7 @@ import numpy as np
 from phasescope.arrays import Array
 from phasescope.data import Layer
 from phasescope_ui.figures import style
-from phasescope_ui.figures.plane import Plane, borders
+from phasescope_ui.figures.plane import Plane
 from phasescope_ui.figures.style import AUTOMATIC, INK, Colours, Figure, Trace, axis, plain
 
 
@@ -24,6 +24,7 @@ class Mark:
     colour: str = INK
 
 
+_AXES = ("xaxis", "yaxis")
 _RINGS = {"solid": "circle-open", "dash": "square-open", "dot": "diamond-open"}
 
 
@@ -38,14 +39,16 @@ def map_figure(
     """Markers carry their point's index as `customdata`. `point` is crossed."""
     # The title stands upright, beside the colours or the curve, and must fit the figure's height.
     letters = (height or 380) // 10
+    layout: dict[str, Any] = {"meta": _hidden_numbers(plane, layer)}
     layer = replace(layer, title=textwrap.fill(layer.title, letters, max_lines=3, placeholder=" …"))
     xy = plane.xy(layer.values)
     titles = [*(plane.labels or [""]), layer.title][:2]
-    layout: dict[str, Any] = {"xaxis": axis(titles[0]), "yaxis": axis(titles[1])}
+    layout |= {"xaxis": _plain_axis(titles[0]), "yaxis": _plain_axis(titles[1])}
+    layout |= {name: along.layout() for name, along in zip(_AXES, plane.axes, strict=False)}
     if plane.kind == "grid":
         traces = [_heat(plane, layer)]
-        for name, ticks in zip(("xaxis", "yaxis"), plane.ticks, strict=True):
-            layout[name]["range"] = borders(ticks)[[0, -1]]
+        for name, along, edges in zip(_AXES, plane.axes, plane.borders, strict=True):
+            layout[name]["range"] = along.on_screen(edges[[0, -1]])
         traces += [line for mark in marks for line in _outline(plane, mark)]
     else:
         traces = [_dots(xy, plane.points, layer, titles, plane.kind == "curve")]
@@ -72,12 +75,28 @@ def latent_figure(
     xy, points = np.column_stack([x.values, y.values]), np.arange(len(x.values))
     dots = _dots(xy, points, shade, [x.title, y.title], False)
     layout = {
-        "xaxis": axis(x.title),
-        "yaxis": axis(y.title),
+        "xaxis": _plain_axis(x.title),
+        "yaxis": _plain_axis(y.title),
         "coloraxis": _colour_axis(shade, AUTOMATIC),
     }
     traces = [dots, *_rings(xy, points, marks), _cursor(xy[points == point])]
     return _finish(traces, 360, layout)
+
+
+def _plain_axis(title: str) -> dict[str, Any]:
+    return axis(title, hoverformat=".4~g")
+
+
+def _hidden_numbers(plane: Plane, layer: Layer) -> dict[str, Any]:
+    """The table to export, where the drawing alone does not give each point's θ."""
+    if len(plane.choices) <= 2 and all(along.spacing != "even" for along in plane.axes):
+        return {}
+    columns = [(along.label, along.values) for along in dict.fromkeys(plane.axes + plane.choices)]
+    if layer.title not in (along.label for along in plane.choices if not along.is_parameter):
+        columns.append((layer.title, layer.values))
+    if layer.errors is not None:
+        columns.append(("standard error", layer.errors))
+    return {"numbers": [(name, values[plane.points]) for name, values in columns]}
 
 
 def _finish(traces: list[Trace], height: int | None, layout: dict[str, Any]) -> Figure:
@@ -109,10 +128,9 @@ def colouring(
 
 
 def _hover(titles: Sequence[str], value: str, errors: Array | None) -> str:
-    lines = [
-        f"{plain(title)} = %{{{field}:.4~g}}"
-        for title, field in zip(titles, ("x", "y", value), strict=False)
-    ]
+    """The axes format x and y, since an even one must turn a rank into its value."""
+    fields = "x", "y", f"{value}:.4~g"
+    lines = [f"{plain(title)} = %{{{field}}}" for title, field in zip(titles, fields, strict=False)]
     return "<br>".join(lines) + ("" if errors is None else " ± %{text:.2~g}") + "<extra></extra>"
 
 
@@ -187,7 +205,7 @@ def _rings(xy: Array, points: Array, marks: Sequence[Mark]) -> list[Trace]:
 def outline(plane: Plane, mask: Array) -> tuple[Array, Array]:
     """x and y of the cell edges around `mask`, as straight runs with NaN between them."""
     image = np.pad(plane.raster(mask, 0), 1) > 0
-    across, up = (borders(ticks) for ticks in plane.ticks)
+    across, up = plane.borders
     x0, y0 = _runs(image[1:, 1:-1] != image[:-1, 1:-1], across, up)
     y1, x1 = _runs((image[1:-1, 1:] != image[1:-1, :-1]).T, up, across)
     return np.r_[x0, x1], np.r_[y0, y1]
@@ -213,12 +231,10 @@ def _outline(plane: Plane, mark: Mark) -> list[Trace]:
 
 def _numbers(plane: Plane, layer: Layer) -> list[dict[str, Any]]:
     """Each category's number on its most central point, so that colour is not the only cue."""
-    values, notes = layer.values[plane.points], []
+    values, shown, notes = layer.values[plane.points], plane.on_screen(plane.places), []
     for number in np.unique(values[np.isfinite(values)]):
-        places = plane.places[values == number]
-        spread = np.abs(places - np.median(places, axis=0)) / (
-            np.ptp(plane.places, axis=0) + 1e-300
-        )
+        places = shown[values == number]
+        spread = np.abs(places - np.median(places, axis=0)) / (np.ptp(shown, axis=0) + 1e-300)
         x, y = places[spread.sum(axis=1).argmin()]
         box = {"showarrow": False, "bgcolor": "rgba(255,255,255,0.85)", "borderpad": 2}
         notes.append({"x": x, "y": y, "text": f"<b>{number:g}</b>", **box})

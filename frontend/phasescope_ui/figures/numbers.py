@@ -10,10 +10,14 @@ from phasescope_ui.figures.style import Figure, Trace
 
 
 def numbers(figure: Figure) -> pd.DataFrame:
-    """A row for each point drawn, under the axes' titles. Outlines are left out."""
+    """A row for each point drawn, under the axes' titles. Outlines are left out.
+
+    A figure that draws less than its table holds lists the (name, column) pairs in `meta.numbers`.
+    """
     layout = figure["layout"]
     if "numbers" in layout.get("meta", {}):
-        return pd.DataFrame(layout["meta"]["numbers"])
+        named = layout["meta"]["numbers"]
+        return pd.concat([pd.Series(values, name=name) for name, values in named], axis=1)
     titles = [_title(layout.get(f"{name}axis", {})) or name for name in "xy"]
     titles.append(_title(layout.get("coloraxis", {}).get("colorbar", {})) or "value")
     traces = [trace for trace in figure["data"] if trace.get("hoverinfo") != "skip"]

@@ -40,6 +40,7 @@ CONFIG = {
     "displayModeBar": False,
     "showSendToCloud": False,
     "showTips": False,
+    "doubleClick": "autosize",
     "responsive": True,
 }
 

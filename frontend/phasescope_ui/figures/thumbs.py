@@ -7,7 +7,7 @@ import numpy as np
 from plotly.colors import convert_colors_to_same_type
 
 from phasescope.arrays import Array
-from phasescope.data import Lattice, Layer, sweep
+from phasescope.data import Lattice, Layer, Parameter, sweep
 from phasescope_ui.figures import sites, style
 from phasescope_ui.figures.maps import colouring
 from phasescope_ui.figures.plane import Plane
@@ -23,7 +23,7 @@ def map_thumb(plane: Plane, layer: Layer, cells: int = 32) -> str:
     else:
         fills = _fills(layer.values, *colouring(layer))
     if plane.kind != "grid":
-        xy = plane.xy(layer.values)
+        xy = plane.on_screen(plane.xy(layer.values))
         seen = np.flatnonzero(np.isfinite(xy).all(axis=1))[:: len(xy) // cells**2 + 1]
         unit = sweep.scaled(xy[seen]) if len(seen) else xy[seen]
         plain = plane.kind == "curve" and layer.scale != "category"
@@ -39,7 +39,7 @@ def image_thumb(image: Array, scale: Literal["signed", "magnitude", "category"])
     """Of (rows, columns) values with y running upward. A single row is drawn as a curve."""
     theta = np.argwhere(np.ones(image.shape))[:, ::-1].astype(float)
     layer = Layer("", "", "", image.ravel(), scale=scale)
-    return map_thumb(Plane.of([], theta), layer)
+    return map_thumb(Plane.of([Parameter("x"), Parameter("y")], theta), layer)
 
 
 def site_thumb(lattice: Lattice, values: Array) -> str:

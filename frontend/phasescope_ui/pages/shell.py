@@ -9,7 +9,7 @@ from phasescope_ui.actions import address
 from phasescope_ui.pages import access, compare, home, jobs, records, upload
 from phasescope_ui.panels import Node, Panel, panel, slot
 from phasescope_ui.visit import Visit
-from phasescope_ui.workspace import canvas, details, rail, selecting, sharing
+from phasescope_ui.workspace import axes, canvas, details, rail, selecting, sharing
 from phasescope_ui.workspace.scene import JOB_ID
 
 _PAGES: dict[str, tuple[str, Panel]] = {
@@ -27,6 +27,13 @@ async def _dataset(visit: Visit) -> JobDetail | None:
     return await visit.api.job(visit.get("data"))
 
 
+def _link(visit: Visit, page: str) -> str:
+    """Compare starts from the data set and the run in view."""
+    if page == "compare":
+        return address(page=page, data=visit.get("data"), run=visit.get("run"))
+    return address(page=page)
+
+
 @panel
 async def header(visit: Visit) -> Node:
     share = visit.visitor.share
@@ -42,7 +49,7 @@ async def header(visit: Visit) -> Node:
         items.append(html.H1(records.title(data), title=records.title(data)))
         items.append(data.summary.get("simulated") and w.badge("simulated"))
     links = [
-        html.A(name, href=address(page=page), className="current" * (visit.get("page") == page))
+        html.A(name, href=_link(visit, page), className="current" * (visit.get("page") == page))
         for page, (name, _) in _PAGES.items()
         if page != "members" or visit.visitor.role == "owner"
     ]
@@ -71,7 +78,7 @@ async def page(visit: Visit) -> Node:
     centre = w.box(
         "centre",
         await slot(visit, selecting.toolbar, className="toolbar"),
-        await slot(visit, canvas.slices),
+        await slot(visit, axes.slices),
         await slot(visit, canvas.canvas, className="canvas"),
         await slot(visit, canvas.next_step, role="status"),
     )

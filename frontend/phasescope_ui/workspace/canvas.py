@@ -1,27 +1,21 @@
-"""The centre of the workspace: the map, its slice and colours, and the next step to take."""
+"""The centre of the workspace: the map, and the next step to take."""
 
+import numpy as np
 from dash import html
-from pydantic import BaseModel, Field
 
 from phasescope_ui import widgets as w
-from phasescope_ui.actions import Fields, Outcome, change, viewing
-from phasescope_ui.figures.style import SCALES, Colours
-from phasescope_ui.forms import Form, parse
+from phasescope_ui.figures.style import Colours
 from phasescope_ui.pages.records import status
 from phasescope_ui.panels import Node, panel
 from phasescope_ui.text import NO_STRUCTURE, count
 from phasescope_ui.visit import Visit
-from phasescope_ui.workspace import formula, model, scene, selecting
+from phasescope_ui.workspace import axes, colours, model, saved, scene, searching, selecting
+from phasescope_ui.workspace.selection import Selection
 
 _ONE_POINT = (
     "These shots are all from one setting, so there is nothing to map yet. Files of other settings "
     "can be added under Data, and Point looks into this one."
 )
-
-
-class Range(BaseModel):
-    low: float | None = Field(None, allow_inf_nan=False)
-    high: float | None = Field(None, allow_inf_nan=False)
 
 
 @panel
@@ -32,11 +26,14 @@ async def canvas(visit: Visit) -> Node:
     if shown is None:
         look = await scene.newest(visit, "look")
         return w.box("empty", status(visit, look) if look else w.note("There is no map yet."))
-    # A range suits one map only, so choosing another map clears it.
-    colours = Colours(visit.get("colours"), visit.number("low"), visit.number("high"))
-    figure = await scene.draw(visit, shown.layer, colours)
-    choose = w.button(visit, ask_colours, "Colours…", look="subtle")
-    about = w.box("row", w.note(shown.layer.about), choose, **{"data-map": shown.name})
+    figure = await scene.draw(visit, shown, colours.chosen(visit, shown))
+    about = w.box(
+        "row",
+        w.note(shown.layer.about, "grow"),
+        *await axes.buttons(visit),
+        w.button(visit, colours.ask_colours, "Colours…", look="subtle"),
+        **{"data-map": shown.name},
+    )
     return [w.graph(figure, shown.layer.title, "map", selecting.on_map), about]
 
 
@@ -46,45 +43,31 @@ async def _all_maps(visit: Visit) -> Node:
         for key in scene.map_keys(job):
             if key == "change" and job.kind == "train":
                 continue
-            layer = await visit.layer(job.id, key)
-            figure = await scene.draw(visit, layer, Colours(visit.get("colours")), 260)
+            shown = scene.Shown(job, await visit.layer(job.id, key))
+            figure = await scene.draw(visit, shown, Colours(visit.get("colours")), 260)
             figure["layout"]["showlegend"] = not graphs
-            graphs.append(w.graph(figure, layer.title, f"{job.id}:{key}", selecting.on_map))
+            graph = w.graph(figure, shown.layer.title, shown.name, selecting.on_map)
+            # A map's description says why points are blank.
+            blank = np.isnan(shown.layer.values).any()
+            graphs.append(w.box("stack tight", graph, blank and w.note(shown.layer.about)))
     return w.box("gallery scroll", *graphs, tabIndex=0, **{"data-map": "all"})
 
 
-@viewing
-async def ask_colours(visit: Visit, _: str, __: Fields) -> Outcome:
-    form = Form(visit, set_colours)
-    about = "All suit colour-blind readers. The last two diverge around the middle of the range."
-    names = form.select(
-        "colours", "Colour map", ["automatic", *SCALES], visit.get("colours") or "automatic", about
-    )
-    limits = form.settings(Range, ["low", "high"], {end: visit.get(end) for end in ("low", "high")})
-    return Outcome(dialog=("Colours", form("Apply", names, limits)))
-
-
-@viewing
-async def set_colours(_: Visit, __: str, fields: Fields) -> Outcome:
-    name = fields["colours"] if fields["colours"] in SCALES else ""
-    return Outcome(change(colours=name, **parse(Range, fields).model_dump()))
-
-
-@panel
-async def slices(visit: Visit) -> Node:
-    """The choice of axes, and a slider for each parameter that is left."""
+async def _selected(visit: Visit, selection: Selection) -> Node:
+    others = f"{len(selection.outside):,} out" if selection.outside else "all the others"
     plane = await scene.plane(visit)
-    if not plane.cuts:
-        return None
-    names = {str(i): plane.parameters[i].label for i in sorted([*plane.axes, *plane.cuts])}
-    x, y = map(str, plane.axes)
-    controls = [w.select("Across", "x", names, x, y=y), w.select("Up", "y", names, y, x=x)]
-    for parameter, level in plane.cuts.items():
-        label, last = plane.describe_level(parameter, level), len(plane.levels(parameter)) - 1
-        controls.append(
-            w.slider(label, f"cut{parameter}", level, 0, last, 1, showLabelOnHover=False)
-        )
-    return w.box("slices", *controls)
+    in_slice = np.isin(selection.inside, plane.points).sum()
+    size = html.B(f"{count(len(selection.inside), 'point')} in")
+    here = f" This slice shows {in_slice:,} of the {len(selection.inside):,}." if plane.cuts else ""
+    return w.box(
+        "step",
+        html.P([size, f", against {others}.{here}"]),
+        w.button(visit, selecting.widen_margin, "Leave a margin", look="subtle"),
+        w.button(visit, saved.ask_name, "Save…", look="subtle"),
+        visit.member and w.go("Options", "link", tab="formula", part="search"),
+        searching.find_button(visit),
+        await searching.reminder(visit),
+    )
 
 
 @panel
@@ -92,15 +75,7 @@ async def next_step(visit: Visit) -> Node:
     run, selection = await scene.run(visit), await scene.selection(visit)
     training = run and run.state != "done" and status(visit, run)
     if selection.inside:
-        others = f"{len(selection.outside):,} out" if selection.outside else "all the others"
-        selected = w.box(
-            "step",
-            html.P([html.B(f"{count(len(selection.inside), 'point')} in"), f", against {others}."]),
-            w.button(visit, selecting.widen_margin, "Leave a margin", look="subtle"),
-            w.button(visit, selecting.ask_name, "Save…", look="subtle"),
-            visit.member and w.go("Options", "link", tab="formula", part="search"),
-            w.button(visit, formula.fit, "Find a formula", look="filled"),
-        )
+        selected = await _selected(visit, selection)
         return w.present([run and not run.ended and w.box("step", training), selected])
     if training:
         return w.box("step", training)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from dash import html
 
+from phasescope.errors import PhasescopeError
 from phasescope_server import orders
 from phasescope_server.schemas import Job, Picture, Probe
 from phasescope_ui import widgets as w
@@ -75,7 +76,12 @@ async def conditionals(
         where = where.model_copy(update={"fix": (site, int(level))})
         held = html.Span(f"Site {site} is held at"), w.switch("Level", "level", levels, level)
         fixing = w.box("row", *held, w.go("Release", "link", fix=""))
-    found = await visit.api.conditionals(run.id, where)
+    try:
+        found = await visit.api.conditionals(run.id, where)
+    except PhasescopeError as error:
+        if site is None:
+            raise
+        return w.box("stack tight", w.note(str(error), "problem"), fixing)
     shown, ringed = ([*found, *beside], []) if site is None else (found, [site])
     caption = "Conditional probabilities" + " and the shots' mean" * (len(shown) > len(found))
     shade: Shade = "spin" if sweep.info.channels[0].kind == "angle" else "magnitude"
@@ -102,17 +108,19 @@ async def ask_sample(visit: Visit, run: str, _: Fields) -> Outcome:
 @action
 async def sample(visit: Visit, run: str, fields: Fields) -> Outcome:
     job = await visit.job(run)
-    source = fields["source"]
+    source, selected = fields["source"], (await scene.selection(visit)).inside
+    if source == "selection" and not selected:
+        raise PhasescopeError("No point is selected. Lasso some, or draw at every point.")
     order = orders.Sample(
         dataset=job.dataset,
         run=run,
         name=f"Shots drawn from {title(job)}"[:200],
-        points=(await scene.selection(visit)).inside if source == "selection" else None,
+        points=selected if source == "selection" else None,
         z=list((await _position(visit, job)).values()) if source == "z" else None,
         shots=fields["shots"],
         seed=fields["seed"],
     )
-    return Outcome(address(data=(await visit.api.submit(order)).id))
+    return Outcome(address(data=(await start(visit, order)).id))
 
 
 async def check(visit: Visit) -> Node:
@@ -120,18 +128,19 @@ async def check(visit: Visit) -> Node:
     if run is None:
         return await model.untrained(visit, "The check draws shots from a trained model.")
     about = w.note("A model that has learned the state gives shots with the data's observables.")
-    job, form = await scene.newest(visit, "check", run=run.id), Form(visit, start_check, run.id)
+    job, later = await scene.attempts(visit, "check", run.id)
+    newest, form = later or job, Form(visit, start_check, run.id)
     shadows = (await visit.sweep()).info.channels[0].kind == "pauli"
-    last = "\n".join((await visit.job(job.id)).order["observables"] or ()) if job else ""
+    last = "\n".join((await visit.job(newest.id)).order["observables"] or ()) if newest else ""
     typed = shadows and form.lines(
         "observables", "Pauli sums, one a line", last, f"{PAULI_SUMS} Empty checks the first look."
     )
-    again = (shadows or not job) and form(
+    again = (shadows or not newest) and form(
         "Check the model", typed, look="default" if job else "filled"
     )
-    if job is None or job.state != "done":
-        return [about, status(visit, job) if job else w.unshared(visit, "check"), again]
-    return [about, *await _side_by_side(visit, job), again]
+    if job is None:
+        return [about, status(visit, later) if later else w.unshared(visit, "check"), again]
+    return [about, *await _side_by_side(visit, job), later and status(visit, later), again]
 
 
 async def _side_by_side(visit: Visit, job: Job) -> list[Node]:
@@ -141,7 +150,7 @@ async def _side_by_side(visit: Visit, job: Job) -> list[Node]:
     layers = [await visit.layer(job.id, info.key) for info in pairs[chosen]]
     both = replace(layers[0], values=np.concatenate([layer.values for layer in layers]))
     colours = AUTOMATIC.settled(both)
-    figures = [await scene.draw(visit, layer, colours, 230) for layer in layers]
+    figures = [await scene.draw(visit, scene.Shown(job, layer), colours, 230) for layer in layers]
     graphs = [
         w.graph(figure, layer.title, layer.key, selecting.on_map)
         for figure, layer in zip(figures, layers, strict=True)

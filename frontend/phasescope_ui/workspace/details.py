@@ -10,27 +10,41 @@ from phasescope_ui import widgets as w
 from phasescope_ui.pages import records, upload
 from phasescope_ui.panels import Node, Panel, panel
 from phasescope_ui.visit import Visit
-from phasescope_ui.workspace import decoder, formula, model, point, preview, regimes, scene, tools
+from phasescope_ui.workspace import (
+    decoder,
+    formula,
+    model,
+    point,
+    preview,
+    regimes,
+    scene,
+    searching,
+    tools,
+)
 
 Parts = Mapping[str, tuple[str, Panel]]
 
 
 async def data(visit: Visit) -> Node:
     sweep, job = await visit.sweep(), await visit.job(visit.get("data"))
-    add = visit.member and w.upload(visit, "Add files", "/uploads", upload.read_upload, sweep.id)
+    add = [
+        w.upload(visit, label, "/uploads", upload.read_upload, sweep.id, folder=folder)
+        for label, folder in (("Add files", False), ("Add a folder", True))
+        if visit.member
+    ]
     raw = visit.sees_shots and w.download(visit, "Download", f"/datasets/{sweep.id}/data.npz")
     notes = [w.note(text) for text in sweep.info.notes]
     return [
         job.notes and html.P(job.notes, className="notes"),
         preview.facts(sweep),
         notes and html.Details([html.Summary("How it was read or made"), *notes]),
-        w.uploading(w.box("row", add, raw, *records.controls(visit, job))),
+        w.uploading(w.box("row", *add, raw, *records.controls(visit, job))),
         *await preview.images(visit, sweep),
     ]
 
 
 def _tabs(visit: Visit, info: schemas.Dataset) -> dict[str, tuple[str, Parts]]:
-    search: Parts = {"search": ("New search", formula.search)} if visit.member else {}
+    search: Parts = {"search": ("New search", searching.options)} if visit.member else {}
     return {
         "data": ("Data", {"": ("", data)}),
         "regimes": ("Regimes", {"": ("", regimes.cards)}),

@@ -1,4 +1,4 @@
-"""Order parameters: searching for one, reading its evidence, and putting it to use."""
+"""Order parameters: reading one's evidence, and putting it to use."""
 
 import re
 
@@ -9,95 +9,28 @@ from phasescope.errors import PhasescopeError
 from phasescope.symbolic.settings import FitSettings
 from phasescope.symbolic.summary import Summary
 from phasescope_server import orders
-from phasescope_server.schemas import Job, Picture
+from phasescope_server.schemas import Job
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, action, address, change, viewing
 from phasescope_ui.figures.charts import ladder_figure
-from phasescope_ui.figures.sites import bond_figure
-from phasescope_ui.forms import Form, parse
+from phasescope_ui.figures.sites import bond_figure, captioned
+from phasescope_ui.forms import Form
 from phasescope_ui.pages import records
-from phasescope_ui.panels import Node, panel, slot
-from phasescope_ui.text import AUC, count, evidence, measured
+from phasescope_ui.panels import Node
+from phasescope_ui.text import AUC, count, evidence, measured, search
 from phasescope_ui.visit import Visit
-from phasescope_ui.workspace import pictures, scene
-from phasescope_ui.workspace.selecting import select
+from phasescope_ui.workspace import scene
+from phasescope_ui.workspace.selecting import reveal
 from phasescope_ui.workspace.selection import Selection
 
 _MOST_TERMS = 20
 _EXPORTS = {"tex": "LaTeX", "py": "NumPy", "json": "JSON"}
 
 
-async def search(visit: Visit) -> Node:
-    form = Form(visit, fit)
-    first = ["objective", "terms", "genetic", "order"]
-    fields = form.settings(FitSettings, first, without=["sites"])
-    return [form("Search", fields), await slot(visit, site_picker, className="stack")]
-
-
-def _picked(visit: Visit, sites: int) -> list[int]:
-    return sorted(
-        {site for site in map(int, re.findall(r"\d{1,9}", visit.get("sites"))) if site < sites}
-    )
-
-
-@panel
-async def site_picker(visit: Visit) -> Node:
-    sweep = await visit.sweep()
-    picked = _picked(visit, sweep.lattice.sites)
-    inside = (await scene.selection(visit)).inside or None
-    mean: list[Picture] = (await visit.api.means(sweep.id, inside))[:1]
-    form = Form(visit, type_sites)
-    typed = form(
-        "Set",
-        form.text("sites", "Picked sites", picked, hint="all"),
-        look="default",
-        kind="form inline",
-    )
-    about = "Click sites to build terms from those alone, pooled with their symmetric copies."
-    shade = pictures.mean_shade(sweep)
-    drawn = pictures.pictures(sweep, "Mean of the selection", mean, shade, pick_site, picked)
-    return w.section("Sites", drawn, typed, about=about)
-
-
-@viewing
-async def pick_site(visit: Visit, _: str, event: Fields) -> Outcome:
-    sweep = await visit.sweep()
-    picked = set(_picked(visit, sweep.lattice.sites)) ^ {pictures.clicked_site(event)}
-    return Outcome(change(sites=".".join(map(str, sorted(picked)))))
-
-
-@viewing
-async def type_sites(_: Visit, __: str, fields: Fields) -> Outcome:
-    return Outcome(change(sites=".".join(re.findall(r"\d+", fields["sites"]))))
-
-
-async def _name(visit: Visit) -> str:
-    return records.next_name("f", await visit.jobs(*scene.FORMULAS))
-
-
-async def _start(visit: Visit, order: orders.Fit | orders.Edit) -> Outcome:
+async def start(visit: Visit, order: orders.Fit | orders.Edit, **also: str) -> Outcome:
+    """Make a formula and show it. The server numbers it."""
     job = await records.start(visit, order)
-    return Outcome(change(formula=job.id, layer=job.id, low="", high="", tab="formula", part=""))
-
-
-@action
-async def fit(visit: Visit, _: str, fields: Fields) -> Outcome:
-    sweep, selection = await visit.sweep(), await scene.selection(visit)
-    if not selection.inside:
-        raise PhasescopeError("Lasso a region on the map first.")
-    # The one-click search ignores sites that were picked in a form which is not in sight.
-    sites = _picked(visit, sweep.lattice.sites) if "objective" in fields else []
-    settings = parse(FitSettings, {**fields, "sites": sites})
-    run = await scene.trained(visit) if settings.objective != "sr1" else None
-    order = orders.Fit(
-        dataset=sweep.id,
-        name=await _name(visit),
-        inside=selection.inside,
-        outside=selection.outside,
-        run=run.id if run else None,
-        settings=settings,
-    )
-    return await _start(visit, order)
+    return Outcome(change(formula=job.id, layer=job.id, tab="formula", part="", **also))
 
 
 async def result(visit: Visit) -> Node:
@@ -108,14 +41,18 @@ async def result(visit: Visit) -> Node:
     heading = w.box(
         "row", html.H2(records.title(job), className="grow"), *records.controls(visit, job)
     )
+    order = (await visit.job(job.id)).order
+    origin = _origin(job, order)
     if job.state != "done":
-        return [heading, records.status(visit, job)]
+        return [heading, origin, records.status(visit, job)]
     facts = (await visit.result(job.id)).facts
     found = Summary.model_validate(facts)
-    region = (await visit.job(job.id)).order.get("inside")
-    again = region and w.button(visit, show_region, "Show its region", job.id, "subtle")
+    again = order.get("inside") and w.button(
+        visit, show_region, "Show its region", job.id, "subtle"
+    )
     if scene.found_nothing(job):
-        return [heading, html.H3("No order parameter"), html.P(found.verdict), w.box("row", again)]
+        nothing = html.H3("No order parameter"), html.P(found.verdict)
+        return [heading, *nothing, origin, w.box("row", again)]
     exports = [
         w.download(visit, name, f"/jobs/{job.id}/formula.{kind}") for kind, name in _EXPORTS.items()
     ]
@@ -133,6 +70,8 @@ async def result(visit: Visit) -> Node:
         w.note(found.coding),
         not found.converged and w.note("The fit did not converge.", "problem"),
         html.P(found.verdict),
+        origin,
+        found.run and w.note(f"It follows {found.run}."),
         found.auc_points is not None
         and w.section("Held-out scores", w.facts(evidence(found)), w.note(AUC)),
         w.box("row", edit, apply, *exports, again),
@@ -140,6 +79,18 @@ async def result(visit: Visit) -> Node:
         await _drawing(visit, facts.get("drawing")),
         _ladder(visit, job, found),
     ]
+
+
+def _origin(job: Job, order: Fields) -> Node:
+    """What was asked for. An applied formula's verdict says where it is from."""
+    if job.kind == "edit":
+        return w.note(["Typed as ", html.Code(order["text"])], "clamp")
+    if job.kind == "fit":
+        settings = search(FitSettings.model_validate(order["settings"]))
+        others = f"{len(order['outside']):,}" if order["outside"] else "all the others"
+        region = f"{count(len(order['inside']), 'point')} against {others}"
+        return w.note(f"Search: {settings} · {region}.")
+    return None
 
 
 def _terms(found: Summary) -> Node:
@@ -157,8 +108,9 @@ async def _drawing(visit: Visit, drawing: Fields | None) -> Node:
         return None
     sites, weights = np.array(drawing["sites"], float), np.array(drawing["weights"], float)
     pairs = np.array(drawing["bonds"], int).reshape(-1, 2)
-    figure = bond_figure((await visit.sweep()).lattice, sites, pairs, weights)
-    return w.graph(figure, "Weights on the lattice")
+    lattice = (await visit.sweep()).lattice
+    figure = bond_figure(lattice, sites, pairs, weights)
+    return w.graph(figure, captioned(lattice, "Weights on the lattice"))
 
 
 def _ladder(visit: Visit, job: Job, found: Summary) -> Node:
@@ -184,7 +136,7 @@ def _ladder(visit: Visit, job: Job, found: Summary) -> Node:
 @viewing
 async def show_region(visit: Visit, job: str, _: Fields) -> Outcome:
     order, points = (await visit.job(job)).order, (await visit.sweep()).points
-    return select(visit, Selection.of(points, order["inside"], order["outside"]))
+    return await reveal(visit, Selection.of(points, order["inside"], order["outside"]))
 
 
 @action
@@ -216,13 +168,12 @@ async def edit(visit: Visit, job: str, fields: Fields) -> Outcome:
     named = {other.name: other.id for other in await _usable(visit) if other.name in words}
     order = orders.Edit(
         dataset=source.dataset,
-        name=await _name(visit),
         text=fields["text"],
         formulas={"f": job} | named,
         inside=source.order.get("inside"),
         outside=source.order.get("outside"),
     )
-    return await _start(visit, order)
+    return await start(visit, order)
 
 
 @action

@@ -21,9 +21,15 @@ _PRESETS = {"default": "Phasescope's: fast, nothing to tune", "paper": "As in th
 async def untrained(visit: Visit, why: str) -> list[Node]:
     """What stands in for details that need a finished run."""
     run = await scene.run(visit)
-    waiting = run and run.ended is None and w.note("It is being trained.")
-    start = waiting or w.button(visit, train, "Train a model", look="filled")
-    return [w.box("empty", w.note(why), start)]
+    if run and run.ended is None:
+        return [w.box("empty", w.note(why), w.note("It is being trained."))]
+    finished, _ = await scene.attempts(visit, "train")
+    ended = run and w.note(f"{records.title(run)} has no result ({run.state}).")
+    if finished:
+        way_on = w.go(f"Open {records.title(finished)}", run=finished.id, layer="")
+    else:
+        way_on = w.button(visit, train, "Train a model", look="filled")
+    return [w.box("empty", w.note(why), ended, way_on)]
 
 
 @action
@@ -54,7 +60,7 @@ async def start_training(visit: Visit, settings: str, _: Fields) -> Outcome:
     job = await visit.api.submit(
         orders.Train(dataset=visit.get("data"), name=name, settings=chosen)
     )
-    return Outcome(change(run=job.id, layer="", low="", high="", tab="", part="", z=""))
+    return Outcome(change(run=job.id, layer="", tab="", part="", z=""))
 
 
 async def training(visit: Visit) -> Node:
@@ -66,7 +72,11 @@ async def training(visit: Visit) -> Node:
         facts = (await visit.result(run.id)).facts
         history, settings, active = facts["history"], facts["settings"], facts.get("active")
         rows = {name.replace("_", " "): text.setting(value) for name, value in settings.items()}
-        compare = html.A("Compare", href=address(page="compare", run=run.id), className="button")
+        compare = html.A(
+            "Compare",
+            href=address(page="compare", data=run.dataset, run=run.id),
+            className="button",
+        )
         summary = [
             run.notes and html.P(run.notes, className="notes"),
             w.facts(records.scores(run)),

@@ -1,14 +1,16 @@
 """Details of one θ point or of a selection: conditionals, means, shots, the structure factor."""
 
+from contextlib import suppress
+
 import numpy as np
 from dash import html
 
-from phasescope.data import sweep as geometry
 from phasescope.errors import PhasescopeError
 from phasescope_server.schemas import Probe
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, change, viewing
 from phasescope_ui.figures.charts import structure_figure
+from phasescope_ui.figures.plane import closest
 from phasescope_ui.forms import Form
 from phasescope_ui.panels import Node
 from phasescope_ui.text import count
@@ -69,17 +71,25 @@ async def structure(visit: Visit) -> Node:
 @viewing
 async def ask_point(visit: Visit, _: str, __: Fields) -> Outcome:
     sweep, form = await visit.sweep(), Form(visit, go_to_point)
-    theta = sweep.theta[await scene.point(visit) or 0]
-    fields = [form.text(str(i), p.label, f"{theta[i]:.6g}") for i, p in enumerate(sweep.parameters)]
+    point, shown = await scene.point(visit), (await scene.plane(visit)).points.tolist()
+    # The form starts in the slice that is on the screen.
+    theta = sweep.theta[point if point in shown else next(iter(shown), 0)]
+    fields = [
+        form.text(str(i), p.label, f"{theta[i]:.10g}") for i, p in enumerate(sweep.parameters)
+    ]
     return Outcome(dialog=("Go to the nearest point", form("Go", w.box("fields", *fields))))
 
 
 @viewing
 async def go_to_point(visit: Visit, _: str, fields: Fields) -> Outcome:
-    theta = (await visit.sweep()).theta
-    try:
-        wanted = [float(fields[str(i)]) for i in range(theta.shape[1])]
-    except ValueError:
-        raise PhasescopeError("Give a number for each parameter.") from None
-    unit = geometry.scaled(np.vstack([theta, wanted]))
-    return Outcome(change(point=np.linalg.norm(unit[:-1] - unit[-1], axis=1).argmin(), z=""))
+    sweep = await visit.sweep()
+    wanted = [_finite(fields[str(i)], p.label) for i, p in enumerate(sweep.parameters)]
+    point = closest(np.vstack([sweep.theta, wanted]))
+    return Outcome(change(point=point, z="", **await scene.slice_showing(visit, [point])))
+
+
+def _finite(typed: str, name: str) -> float:
+    with suppress(ValueError):
+        if np.isfinite(number := float(typed.replace("−", "-"))):
+            return number
+    raise PhasescopeError(f"{name} must be a finite number.")

@@ -8,22 +8,25 @@ from phasescope_ui.pages.records import KINDS, title
 from phasescope_ui.panels import Node, panel, slot
 from phasescope_ui.visit import Visit
 from phasescope_ui.workspace import model, scene
-from phasescope_ui.workspace.selecting import saved_list
+from phasescope_ui.workspace.saved import saved_list
 from phasescope_ui.workspace.tools import ANALYSES
 
 _THUMB_CELLS = 16
 
 
-async def _item(visit: Visit, job: Job, key: str, label: str, **also: str) -> Node:
+async def _item(visit: Visit, plane: Plane, job: Job, key: str, label: str, **also: str) -> Node:
     name = f"{job.id}:{key}"
 
     async def draw() -> str:
-        sweep = await visit.sweep()
-        plane = Plane.of(sweep.parameters, sweep.theta)
         return map_thumb(plane, await visit.layer(job.id, key), _THUMB_CELLS)
 
-    thumb = "" if scene.found_nothing(job) else await visit.kept(("thumb", name), draw)
+    drawn = "thumb", name, *(axis.key for axis in plane.axes)
+    thumb = "" if scene.found_nothing(job) else await visit.kept(drawn, draw)
     return _link([w.picture(thumb, "") if thumb else w.box("thumb"), label], name, **also)
+
+
+def _run_name(run: Job) -> str:
+    return title(run) if run.state == "done" else f"{title(run)} ({run.state})"
 
 
 def _link(label: Node, layer: str, **also: str) -> Node:
@@ -33,9 +36,12 @@ def _link(label: Node, layer: str, **also: str) -> Node:
 
 @panel
 async def rail(visit: Visit) -> Node:
+    sweep = await visit.sweep()
+    plane = Plane.of(sweep.parameters, sweep.theta, latents=await scene.latent_axes(visit, sweep))
+
     async def items(*jobs: Job | None, without: str = "") -> list[Node]:
         maps = [(job, info) for job in jobs if job for info in job.maps if info.key != without]
-        return [await _item(visit, job, info.key, info.title) for job, info in maps]
+        return [await _item(visit, plane, job, info.key, info.title) for job, info in maps]
 
     runs, run = await visit.jobs("train"), await scene.run(visit)
     others = await visit.jobs(*scene.FORMULAS, "seeds", *ANALYSES)
@@ -44,12 +50,13 @@ async def rail(visit: Visit) -> Node:
         return [job for job in others if job.kind in kinds and job.state == "done"]
 
     seeds = [job for job in done("seeds") if run and job.run == run.id]
-    names = {job.id: title(job) for job in [*runs, *filter(None, [run])]}
-    picker = run and len(names) > 1 and w.select("Run", "run", names, run.id, layer="", z="")
+    names = {job.id: _run_name(job) for job in [*runs, *filter(None, [run])]}
+    afresh = dict.fromkeys(("layer", "z", "low", "high"), "")
+    picker = run and len(names) > 1 and w.select("Run", "run", names, run.id, **afresh)
     more = w.button(visit, model.ask_training, "New run…", look="subtle")
     live = run and run.ended is None and _link([w.box("thumb"), scene.LIVE], f"{run.id}:z1")
     formulas = [
-        await _item(visit, job, "f", title(job), formula=job.id, tab="formula", part="")
+        await _item(visit, plane, job, "f", title(job), formula=job.id, tab="formula", part="")
         for job in done(*scene.FORMULAS)
     ]
     made = {

@@ -16,7 +16,7 @@ from phasescope_ui.panels import Node
 from phasescope_ui.text import NO_STRUCTURE, count
 from phasescope_ui.visit import Visit
 from phasescope_ui.workspace import model, scene
-from phasescope_ui.workspace.selecting import select
+from phasescope_ui.workspace.selecting import reveal
 from phasescope_ui.workspace.selection import Selection
 
 
@@ -52,13 +52,15 @@ async def _card(visit: Visit, job: str, plane: Plane, card: Fields) -> Node:
     sweep = await visit.sweep()
     values = np.zeros(sweep.points)
     values[card["points"]] = card["regime"]
-    where = _tile("Where", map_thumb(plane, Layer("", "", "", values, scale="category")))
+    regime = Layer("", "", "", values, scale="category")
+    where = _tile("Where", map_thumb(plane.showing(card["points"]), regime))
     images = [
         _tile(name, site_thumb(sweep.lattice, np.array(image, float)))
         for name, image in (card["mean_image"] | card["conditionals"]).items()
     ]
     strips = w.box("strips", *images)
-    tiles = [where, strips] if is_chain(places(sweep.lattice)) else [where, *images]
+    wide = is_chain(places(sweep.lattice)) or sweep.lattice.dimensions == 3
+    tiles = [where, strips] if wide else [where, *images]
     pick = w.button(visit, select_regime, "Select", f"{job}:{card['regime']}", "subtle")
     found = card["formula"]
     return w.box(
@@ -83,7 +85,7 @@ async def select_regime(visit: Visit, name: str, _: Fields) -> Outcome:
     points = next(
         card["points"] for card in await _cards(visit, job) if str(card["regime"]) == regime
     )
-    return select(visit, Selection.of((await visit.sweep()).points, points))
+    return await reveal(visit, Selection.of((await visit.sweep()).points, points))
 
 
 async def _trust(visit: Visit, run: Job) -> list[Node]:
@@ -108,4 +110,4 @@ async def _trust(visit: Visit, run: Job) -> list[Node]:
 @action
 async def reseed(visit: Visit, run: str, _: Fields) -> Outcome:
     job = await visit.api.submit(orders.Seeds(dataset=visit.get("data"), run=run))
-    return Outcome(change(layer=job.id, low="", high=""))
+    return Outcome(change(layer=job.id))

@@ -44,9 +44,9 @@ async def share(visit: Visit, _: str, fields: Fields) -> Outcome:
     formula = await scene.formula(visit) if wanted else None
     jobs = [run, formula, shown.job if shown else None, await scene.newest(visit, "look")]
     for kind in ("cards", "seeds", "check") if run else ():
-        jobs.append(await scene.newest(visit, kind, run=run.id if run else None))
+        jobs += await scene.attempts(visit, kind, run.id if run else None)
     if visit.get("tab") == "tools":
-        jobs.append(await scene.newest(visit, visit.choice("part", tools.ANALYSES)))
+        jobs += await scene.attempts(visit, visit.choice("part", tools.ANALYSES))
     saved = await visit.api.selections(visit.get("data")) if visit.get("saved") else []
     view = {name: value for name, value in visit.view.items() if value and name[0] != "_"}
     new = schemas.NewShare(

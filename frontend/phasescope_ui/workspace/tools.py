@@ -29,18 +29,17 @@ class Tool:
 
     async def draw(self, visit: Visit) -> Node:
         kind, sweep = self.order.model_fields["kind"].default, await visit.sweep()
-        job = await scene.newest(visit, kind)
+        job, later = await scene.attempts(visit, kind)
         measured = sweep.info.channels[0].kind
         names = [name for name in self.fields if _ONLY_FOR.get(name, measured) == measured]
         form = Form(visit, analyse, kind)
-        last = (await visit.job(job.id)).order if job else None
+        newest = later or job
+        last = (await visit.job(newest.id)).order if newest else None
         fields = form.settings(self.order, names, last, without=self.order.model_fields)
         content = [w.note(self.about), form(self.verb, fields, look="default" if job else "filled")]
-        if job is None or job.state != "done":
-            return [
-                *content,
-                records.status(visit, job) if job else w.unshared(visit, "such result"),
-            ]
+        content.append(later and records.status(visit, later))
+        if job is None:
+            return [*content, not later and w.unshared(visit, "such result")]
         found = await visit.result(job.id)
         verdict = "verdict" in found.facts and html.P(found.facts["verdict"], className="finding")
         gauge = kind == "gauge" and w.box(
@@ -104,7 +103,7 @@ async def analyse(visit: Visit, kind: str, fields: Fields) -> Outcome:
     given = {**fields, "dataset": visit.get("data"), "points": points}
     job = await records.start(visit, parse(ANALYSES[kind].order, given))
     # The mean of a projection vanishes where order changes sign from shot to shot.
-    return Outcome(change(layer=job.id + ":abs_pc1" * (kind == "pca"), low="", high=""))
+    return Outcome(change(layer=job.id + ":abs_pc1" * (kind == "pca")))
 
 
 @action

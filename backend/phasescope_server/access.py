@@ -111,7 +111,7 @@ class Access:
                 empty = [queue for queue, count in jobs.staffed(session).items() if not count]
             advice = {("queued", queue): {"message": NO_WORKER.format(queue)} for queue in empty}
         # A worker may have no room left even to record that it failed.
-        if any(row.state == "running" for row in rows) and self.store.full:
+        if any(row.state == "running" for row in rows) and not self.store.has_room():
             advice |= {("running", queue): {"message": DISK_FULL} for queue in QUEUES}
         return [vars(row) | hidden | advice.get((row.state, row.queue), {}) for row in rows]
 

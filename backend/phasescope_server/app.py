@@ -17,7 +17,16 @@ from phasescope_server import problems
 from phasescope_server.broker import Broker
 from phasescope_server.gate import Gate
 from phasescope_server.janitor import Janitor, repeating
-from phasescope_server.routes import datasets, jobs, members, runs, selections, shares, system
+from phasescope_server.routes import (
+    datasets,
+    jobs,
+    members,
+    runs,
+    selections,
+    shares,
+    system,
+    uploads,
+)
 from phasescope_server.schemas import Problem
 from phasescope_server.settings import Settings
 from phasescope_server.store import Store
@@ -58,7 +67,7 @@ def create_app(settings: Settings, report: Reporter | None = None) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
     )
-    for module in (system, datasets, runs, jobs, selections, shares, members):
+    for module in (system, uploads, datasets, runs, jobs, selections, shares, members):
         api.include_router(module.router, prefix="/api")
     api.exception_handler(RequestValidationError)(_invalid)
     api.add_middleware(_explaining)

@@ -88,6 +88,16 @@ class Client:
         """Store files for `Read` orders, which may be repeated with other options."""
         return await self._call(s.Upload, "POST", "/uploads", files=files)
 
+    async def uploaded(self, upload: str) -> s.Upload:
+        return await self._call(s.Upload, "GET", f"/uploads/{upload}")
+
+    async def replace_file(self, upload: str, replacement: s.Replacement) -> s.Upload:
+        return await self._call(s.Upload, "POST", f"/uploads/{upload}/replace", replacement)
+
+    async def drafts(self) -> list[s.Job]:
+        """The latest of each upload from which no data set was kept."""
+        return await self._call(list[s.Job], "GET", "/drafts")
+
     async def confirm(self, dataset: str) -> s.Job:
         return await self._call(s.Job, "POST", f"/datasets/{dataset}/confirm")
 
@@ -169,9 +179,9 @@ class Client:
         return await self._call(s.Removal, "GET", f"/jobs/{job}/removal")
 
     async def delete(
-        self, resource: Literal["jobs", "selections", "shares", "members"], item: str
+        self, resource: Literal["jobs", "uploads", "selections", "shares", "members"], item: str
     ) -> None:
-        """Delete a job with all that depends on it, or a selection; revoke a link or a key."""
+        """Delete a job or an upload with what depends on it, a selection, a link or a key."""
         await self._send("DELETE", f"/{resource}/{item}")
 
     async def download(self, path: str) -> bytes:

@@ -9,41 +9,48 @@ from phasescope.analysis import pauli
 from phasescope.analysis.gauge import check_gauge
 from phasescope.data import Dataset
 from phasescope.errors import PhasescopeError
-from phasescope.readers.options import ReadOptions
+from phasescope.readers.options import Series
 from phasescope.vae.plan import make_plan
 from phasescope.vae.run import Run
 from phasescope_server import formula_names, jobs, orders, results
 from phasescope_server.access import Access
 from phasescope_server.points import mask, masks
-from phasescope_server.problems import DISK_FULL
+from phasescope_server.problems import DISK_FULL, UPLOAD_GONE
 from phasescope_server.schemas import Job
 from phasescope_server.tables import JobRow
 
 
 def submit(access: Access, order: orders.Order) -> Job:
     _check(access, order)
+    notes = ""
     if isinstance(order, orders.Read) and order.extends:
-        order = _as_before(order, access.job(order.extends, order=True))
+        earlier = access.job(order.extends, order=True)
+        order, notes = _as_before(access, order, earlier), earlier.notes
     with access.store.session() as session:
         require_room(access, session)
         if isinstance(order, orders.Fit | orders.Edit | orders.Apply):
             name = formula_names.free_name(session, order.dataset, order.name)
             order = order.model_copy(update={"name": name})
-        row = jobs.add(session, order, access.visitor.name, draft=order.kind == "read")
+        row = jobs.add(session, order, access.visitor.name, notes=notes, draft=order.kind == "read")
         session.refresh(row)
     access.broker.announce(row)
     return access.show(row)
 
 
-def _as_before(order: orders.Read, earlier: JobRow) -> orders.Read:
+def _as_before(access: Access, order: orders.Read, earlier: JobRow) -> orders.Read:
     """Files that extend a data set are read as its own were, or their bits could be flipped."""
-    options = earlier.order.get("options", {}) | dict.fromkeys(("theta", "name", "files"))
-    options |= order.options.model_dump(exclude_none=True)
-    return order.model_copy(update={"options": ReadOptions.model_validate(options)})
+    options = order.options.model_copy(update={"name": order.options.name or earlier.name or None})
+    conventions = order.conventions
+    if earlier.kind == "read":
+        before = orders.Read.model_validate(earlier.order)
+        conventions = Series(access.dataset(earlier.id), before.conventions).continued(
+            before.options
+        )
+    return order.model_copy(update={"options": options, "conventions": conventions})
 
 
 def require_room(access: Access, session: Session) -> None:
-    if access.store.full:
+    if not access.store.has_room():
         raise HTTPException(507, DISK_FULL)
     most = access.store.settings.most_queued
     if (session.scalar(select(func.count()).where(JobRow.state == "queued")) or 0) >= most:
@@ -55,7 +62,7 @@ def _check(access: Access, order: orders.Order) -> None:
         return systems.check(order.system, order.settings)
     if isinstance(order, orders.Read):
         if not (access.store.uploads / order.upload).exists():
-            raise HTTPException(404, "This upload is no longer kept. Upload the files again.")
+            raise HTTPException(404, UPLOAD_GONE)
         if order.extends:
             access.dataset(order.extends)
         return None

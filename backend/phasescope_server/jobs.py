@@ -75,6 +75,8 @@ def finish(session: Session, job: str, worker: str, columns: dict[str, Any]) -> 
         if row.kind == "look":
             _change(session, JobRow.id == row.dataset, thumbnail=row.thumbnail)
         row.name = row.name or row.summary.get("name", "").replace("\0", "")[:200]
+        if row.draft and row.order.get("keep"):
+            row.draft = False
         return _follow(session, row)
     return []
 

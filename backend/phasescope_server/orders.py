@@ -47,9 +47,11 @@ class Read(Named):
     kind: Literal["read"] = "read"
     upload: Id
     options: ReadOptions = ReadOptions()
-    extends: Id | None = Field(
-        None, description="A data set whose shots come first, and whose options are the defaults."
+    extends: Id | None = Field(None, description="A data set whose shots come first.")
+    conventions: ReadOptions = Field(
+        ReadOptions(), description="How the files of `extends` were read. The server fills it in."
     )
+    keep: bool = Field(False, description="Confirm the draft as soon as it is read.")
 
 
 class Simulate(Named):

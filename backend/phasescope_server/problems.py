@@ -12,13 +12,14 @@ from phasescope_server.schemas import Problem, Question
 log = logging.getLogger(__name__)
 
 DISK_FULL = "The server's disk is full. Delete data sets or runs, or make room, and try again."
+UPLOAD_GONE = "This upload is no longer kept. Upload the files again."
 NO_MEMORY = "The server ran out of memory. Use a smaller batch, fewer terms or a larger machine."
 NO_DATABASE = "The database does not answer. Try again in a moment."
 
 
-def _disk_is_full(error: Exception) -> bool:
-    # NumPy, safetensors and the databases each have their own way to say it.
-    signs = "requested and", "No space left", "disk is full"
+def disk_is_full(error: Exception) -> bool:
+    # NumPy, safetensors, tempfile and the databases each have their own way to say it.
+    signs = "requested and", "No space left", "No usable temporary directory", "disk is full"
     known = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
     return known or any(sign in str(error) for sign in signs)
 
@@ -26,11 +27,15 @@ def _disk_is_full(error: Exception) -> bool:
 def explain(error: Exception, where: str) -> tuple[int, Problem]:
     """An HTTP status and a message. What nobody foresaw is logged under `where`."""
     if isinstance(error, errors.Question):
-        question = Question(option=error.option, alternatives=list(error.alternatives))
-        return 422, Problem(detail=str(error), question=question)
+        asked = Question(
+            option=error.option, alternatives=list(error.alternatives), text=error.question
+        )
+        return 422, Problem(detail=str(error), question=asked, file=error.file)
+    if isinstance(error, errors.ReadError):
+        return 422, Problem(detail=str(error), file=error.file)
     if isinstance(error, PhasescopeError):
         return 422, Problem(detail=str(error))
-    if _disk_is_full(error):
+    if disk_is_full(error):
         return 507, Problem(detail=DISK_FULL)
     if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError":
         return 507, Problem(detail=NO_MEMORY)

@@ -6,7 +6,7 @@ object/               the data set, run, formula or gauge, for the jobs that bui
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,9 +20,7 @@ from phasescope.data import Dataset, Layer
 from phasescope.data.layer import read_layers, record_layers
 from phasescope.errors import PhasescopeError
 from phasescope.folders import read_record, whole_folder, write_record
-from phasescope.progress import Progress, silent
 from phasescope.vae.run import Run
-from phasescope_server.orders import Read
 from phasescope_server.schemas import Picture, Plot
 from phasescope_server.store import to_json
 from phasescope_server.tables import new_id
@@ -92,24 +90,6 @@ def _thumbnail(theta: Array, values: Array) -> Array:
     np.add.at(total, tuple(bins[:, known]), values[known])
     np.add.at(count, tuple(bins[:, known]), 1)
     return np.asarray((total / np.where(count, count, np.nan)).round(4))
-
-
-def read_upload(home: Path, order: Read, progress: Progress = silent) -> Outcome:
-    upload = home / "uploads" / order.upload
-    if not upload.exists():
-        raise PhasescopeError("This upload is no longer kept. Upload the files again.")
-    reading = readers.read(sorted(upload.iterdir()), order.options, progress)
-    data = reading.data
-    if order.extends:
-        data = readers.extend(open_dataset(home / "results" / order.extends), data)
-    choices, skipped = (
-        [asdict(item) for item in own] for own in (reading.choices, reading.skipped)
-    )
-    return Outcome.of_dataset(data, choices=choices, skipped=skipped)
-
-
-def read_and_publish(home: Path, order: Read, job: str) -> None:
-    read_upload(home, order).publish(home / "results" / job, home / "work")
 
 
 def columns(folder: Path) -> dict[str, Any]:

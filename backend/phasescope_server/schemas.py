@@ -19,6 +19,7 @@ class Question(BaseModel):
 
     option: str
     alternatives: list[Any]
+    text: str = Field("", description="What is asked, without the advice to set the option.")
 
 
 class Problem(BaseModel):
@@ -26,6 +27,7 @@ class Problem(BaseModel):
 
     detail: str
     question: Question | None = None
+    file: str | None = Field(None, description="The uploaded file that could not be read.")
 
 
 class MapInfo(BaseModel):
@@ -140,6 +142,12 @@ class Removal(BaseModel):
 class Upload(BaseModel):
     id: str
     files: list[str]
+    kept: list[str] = Field([], description="The data sets that were kept from these files.")
+
+
+class Replacement(Input):
+    file: Text = Field(description="One of the upload's `files`.")
+    by: Id = Field(description="Another upload, of one file. It is used up.")
 
 
 class Axis(BaseModel):

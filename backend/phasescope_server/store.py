@@ -43,9 +43,9 @@ class Store:
         """One transaction."""
         return self._sessions.begin()
 
-    @property
-    def full(self) -> bool:
-        return shutil.disk_usage(self.results).free < RESERVE
+    def has_room(self, size: int = 0) -> bool:
+        """Whether this many bytes fit on the disk beside the reserve."""
+        return shutil.disk_usage(self.results).free >= size + RESERVE
 
     def existing(self) -> "Store":
         """For those who join a deployment. A home folder of their own would strand their work."""

@@ -1,17 +1,22 @@
 """Files from a multipart request, streamed to disk under the names that they came with."""
 
 import errno
+import shutil
 from collections.abc import AsyncIterator
+from contextlib import closing, suppress
 from pathlib import Path, PurePosixPath
+from typing import BinaryIO
 
+from fastapi import HTTPException
 from python_multipart.exceptions import FormParserError
-from python_multipart.multipart import File, FormParser, parse_options_header
+from python_multipart.multipart import MultipartParser, parse_options_header
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
 from phasescope.errors import PhasescopeError
 from phasescope.folders import whole_folder
 from phasescope.readers.limits import FILES
+from phasescope_server.problems import DISK_FULL, UPLOAD_GONE
 from phasescope_server.schemas import Upload
 from phasescope_server.store import Store
 from phasescope_server.tables import new_id
@@ -26,60 +31,126 @@ async def receive(store: Store, request: Request) -> Upload:
     kind, options = parse_options_header(request.headers.get("content-type"))
     if kind != b"multipart/form-data" or b"boundary" not in options:
         raise PhasescopeError("Send the files as multipart/form-data, in the field `files`.")
-    upload = Upload(id=new_id(), files=[])
-    writing = whole_folder(store.uploads / upload.id)
+    if not store.has_room(int(request.headers.get("content-length", 0))):
+        raise HTTPException(507, DISK_FULL)
+    upload = new_id()
+    writing = whole_folder(store.uploads / upload)
     scratch = writing.__enter__()
     try:
-        await _parse(request.stream(), options[b"boundary"], scratch, upload.files)
+        names = await _parse(request.stream(), options[b"boundary"], scratch)
     except BaseException as error:
         writing.__exit__(type(error), error, error.__traceback__)
         raise
     # Waiting for gigabytes to reach the disk must not hold up other requests.
     await run_in_threadpool(writing.__exit__, None, None, None)
-    return upload
+    return Upload(id=upload, files=names)
 
 
-async def _parse(
-    body: AsyncIterator[bytes], boundary: bytes, folder: Path, names: list[str]
-) -> None:
-    ended = []
+def file_names(store: Store, upload: str) -> list[str]:
+    """Empty once the upload is no longer kept."""
+    folder = store.uploads / upload
+    return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
 
-    def keep(file: File) -> None:
-        if len(names) == FILES:
-            raise PhasescopeError(f"An upload may hold {FILES:,} files. Send fewer, larger ones.")
-        if file.in_memory:
-            file.flush_to_disk()
-        file.close()
-        name = (file.file_name or b"").decode(errors="replace")
-        names.append(_place(Path((file.actual_file_name or b"").decode()), folder, name))
 
-    config = {"UPLOAD_DIR": str(folder), "UPLOAD_DELETE_TMP": False, "MAX_FIELD_SIZE": 2**16}
-    try:
-        parser = FormParser(
-            "multipart/form-data", None, keep, lambda: ended.append(True), boundary, config=config
-        )
-        async for chunk in body:
-            await run_in_threadpool(parser.write, chunk)
-    except FormParserError as error:
-        if isinstance(error.__context__, OSError):
-            raise error.__context__ from None
-        raise PhasescopeError(f"The upload is not valid multipart data: {error}") from None
-    if not ended:
+def replace_file(store: Store, upload: str, name: str, by: str) -> None:
+    """Put the one file of the upload `by` where `name` was. It keeps its name, which may give θ."""
+    names, new = file_names(store, upload), file_names(store, by)
+    if name not in names:
+        raise HTTPException(404, f"This upload holds no {name}." if names else UPLOAD_GONE)
+    if len(new) != 1 or by == upload:
+        raise PhasescopeError(f"Choose one file to take the place of {name}.")
+    old = store.uploads / upload / name
+    target = old.with_name(PurePosixPath(new[0]).name)
+    if target != old and target.exists():
+        raise PhasescopeError(f"{target.name} is another file of this upload. Choose a new one.")
+    (store.uploads / by / new[0]).replace(target)
+    if target != old:
+        old.unlink()
+    shutil.rmtree(store.uploads / by)
+
+
+async def _parse(body: AsyncIterator[bytes], boundary: bytes, folder: Path) -> list[str]:
+    with closing(_Parts(folder)) as parts:
+        try:
+            parser = parts.parser(boundary)
+            async for chunk in body:
+                await run_in_threadpool(parser.write, chunk)
+        except FormParserError as error:
+            raise PhasescopeError(f"The upload is not valid multipart data: {error}") from None
+    if not parts.complete:
         raise PhasescopeError("The upload was cut short. Send it again.")
-    if not names:
+    if not parts.names:
         raise PhasescopeError("The upload holds no file. Send them in the field `files`.")
+    return parts.names
 
 
-def _place(file: Path, folder: Path, name: str) -> str:
-    parts = PurePosixPath(name.replace("\\", "/").lstrip("/")).parts
-    if not parts or ".." in parts or "\0" in name or len(parts) > 32:
-        raise PhasescopeError(f"{name!r} cannot be the name of an uploaded file.")
-    target = folder.joinpath(*parts)
+class _Parts:
+    """Writes each part that has a file name into a folder.
+
+    The library's `FormParser` hides the file that it is writing. After a refusal that file would
+    stay open, and hold on to its room on the disk.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.names: list[str] = []
+        self.complete = False
+        self.file: BinaryIO | None = None
+        self.header, self.value = bytearray(), bytearray()
+
+    def parser(self, boundary: bytes) -> MultipartParser:
+        return MultipartParser(
+            boundary,
+            {
+                "on_header_field": lambda data, start, end: self.header.extend(data[start:end]),
+                "on_header_value": lambda data, start, end: self.value.extend(data[start:end]),
+                "on_header_end": self._end_header,
+                "on_part_data": self._write,
+                "on_part_end": self._end_part,
+                "on_end": self._end,
+            },
+        )
+
+    def close(self) -> None:
+        # What is left in the buffer of an abandoned file may not fit on the disk.
+        with suppress(OSError):
+            self._end_part()
+
+    def _end_header(self) -> None:
+        if self.header.lower() == b"content-disposition":
+            name = parse_options_header(bytes(self.value))[1].get(b"filename")
+            if name is not None:
+                self._start_file(name.decode(errors="replace"))
+        self.header.clear()
+        self.value.clear()
+
+    def _start_file(self, name: str) -> None:
+        if len(self.names) == FILES:
+            raise PhasescopeError(f"An upload may hold {FILES:,} files. Send fewer, larger ones.")
+        parts = PurePosixPath(name.replace("\\", "/").lstrip("/")).parts
+        if not parts or ".." in parts or "\0" in name or len(parts) > 32:
+            raise PhasescopeError(f"{name!r} cannot be the name of an uploaded file.")
+        self._end_part()
+        self.file = _create(self.folder.joinpath(*parts), name)
+        self.names.append("/".join(parts))
+
+    def _write(self, data: bytes, start: int, end: int) -> None:
+        if self.file:
+            self.file.write(data[start:end])
+
+    def _end_part(self) -> None:
+        file, self.file = self.file, None
+        if file:
+            file.close()
+
+    def _end(self) -> None:
+        self.complete = True
+
+
+def _create(target: Path, name: str) -> BinaryIO:
     try:
-        if target.exists():
-            raise FileExistsError
         target.parent.mkdir(parents=True, exist_ok=True)
-        file.rename(target)
+        return target.open("xb")
     except (FileExistsError, NotADirectoryError):
         raise PhasescopeError(
             f"{name}: two files have this name. Send their folder, or a zip of it."
@@ -88,4 +159,3 @@ def _place(file: Path, folder: Path, name: str) -> str:
         if error.errno != errno.ENAMETOOLONG:
             raise
         raise PhasescopeError(f"{name[:60]}…: the name is too long.") from None
-    return "/".join(parts)

@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.audit import DESKTOPS, PHONE
+
 pytestmark = pytest.mark.slow
 
 MARKUP = "<img src=x onerror=alert(1)> **$x$**"
@@ -35,6 +37,18 @@ def test_a_training_shows_its_map_and_is_cancelled_and_retried(owner, small, aud
     audit(screen, "jobs")
     screen.press("Cancel", "tbody tr:has-text('Run 1'):has(progress)")
     screen.sees("Run 1 was cancelled")
+
+
+def test_long_names_leave_the_buttons_on_a_phones_screen(server, owner, small, audit):
+    name = "a_long_name_" * 16
+    server.api.call("PATCH", f"/jobs/{small}", {"name": name})
+    server.api.call("POST", "/shares", {"dataset": small, "name": name})
+    order = {"kind": "train", "dataset": small, "name": name, "settings": {"steps": 10**8}}
+    server.api.call("POST", "/jobs", order)
+    for page, button in (("jobs", "Cancel"), ("links", "Revoke")):
+        screen = owner(page=page)
+        audit(screen, page, [*DESKTOPS, PHONE])
+        expect(screen.page.get_by_role("button", name=button).first).to_be_in_viewport(ratio=1)
 
 
 def test_two_runs_show_only_the_settings_that_differ(server, owner, small, audit):
@@ -80,6 +94,9 @@ def test_names_stay_text_and_deleting_frees_the_disk(server, owner, small, audit
 
 def test_a_member_signs_in_until_the_key_is_revoked(server, owner, browse, audit):
     screen = owner(page="members")
+    screen.type("Name", "Owner")
+    screen.press("Add member")
+    screen.sees("A member cannot be called Owner")
     screen.type("Name", "bench 2")
     screen.press("Add member")
     key = screen.page.get_by_role("textbox", name="Key").input_value()
@@ -93,8 +110,12 @@ def test_a_member_signs_in_until_the_key_is_revoked(server, owner, browse, audit
     member.sees("Your data sets")
     assert member.page.evaluate("document.cookie") == ""
     screen.press("Revoke")
+    screen.sees("Revoke the key of bench 2?", "[role=dialog]")
+    audit(screen, "revoke")
+    assert server.api.call("GET", "/members")
+    screen.press("Revoke the key")
     screen.sees("Only you have a key")
-    member.page.reload()
+    member.page.get_by_role("link", name="Jobs").click()
     member.sees("wrong or was revoked")
     # The browser logs the status of the sign-in page.
     member.errors = [error for error in member.errors if "401" not in error]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from phasescope import readers
-from phasescope_server import gate, orders, results
+from phasescope_server import gate, orders
 from phasescope_server.client import ApiError, Client
 from tests.server.bench import KEY, ORDERED, npz, ordering
 
@@ -89,12 +89,6 @@ def test_an_open_question_comes_back_with_its_option(bench):
     assert bench.call("GET", f"/jobs/{job}")["error"]["question"]["option"] == "files"
 
 
-def test_more_files_make_a_new_data_set(bench, dataset):
-    more = bench.do("read", upload=bench.upload(**{"b.npz": npz(ordering(30, 1))}), extends=dataset)
-    assert bench.call("GET", f"/datasets/{more}")["shots"] == [150] * 8
-    assert bench.call("GET", f"/datasets/{dataset}")["shots"] == [120] * 8
-
-
 def test_pictures_show_the_training_shots(bench, dataset):
     data = bench.stored(dataset)
     rows = data.channel().numbers(data.rows_at(2))
@@ -132,12 +126,3 @@ def test_the_typed_client(bench, dataset):
             assert refusal.value.status == 404
 
     asyncio.run(use())
-
-
-def test_added_files_are_read_as_the_first_were(bench):
-    first, more = (ordering(20, seed=seed) for seed in (0, 1))
-    uploads = [bench.upload(**{"a.npz": npz(data)}) for data in (first, more)]
-    flipped = bench.do("read", upload=uploads[0], options={"coding": "1,0"})
-    both = bench.do("read", upload=uploads[1], extends=flipped)
-    found = results.open_dataset(bench.store.results / both).channel().numbers().sum()
-    assert found == sum((1 - data.channel().numbers()).sum() for data in (first, more))

@@ -12,7 +12,7 @@ from phasescope import symbolic, systems
 from phasescope.data import Dataset
 from phasescope.progress import Progress
 from phasescope.vae.run import Run
-from phasescope_server import orders, results
+from phasescope_server import orders, reading, results
 from phasescope_server.points import masks
 from phasescope_server.results import Outcome
 from phasescope_server.store import Store
@@ -49,7 +49,7 @@ def perform(order: orders.Named, task: Task) -> Outcome:
 
 @perform.register
 def _read(order: orders.Read, task: Task) -> Outcome:
-    return results.read_upload(task.store.settings.home, order, task.progress)
+    return reading.read_upload(task.store.settings.home, order, task.progress)
 
 
 @perform.register

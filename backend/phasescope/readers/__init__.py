@@ -13,7 +13,7 @@ from phasescope.progress import Progress, reporting
 from phasescope.readers import limits
 from phasescope.readers.assemble import Reading, assemble
 from phasescope.readers.errors import Question, ReadError
-from phasescope.readers.growing import extend
+from phasescope.readers.joining import extend
 from phasescope.readers.log import Choice, Log
 from phasescope.readers.options import ReadOptions, Series
 from phasescope.readers.pairing import FileTheta, theta_text

@@ -1,4 +1,5 @@
 import shutil
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from tempfile import TemporaryFile
@@ -15,7 +16,7 @@ from phasescope.analysis import look
 from phasescope.data import sweep
 from phasescope.data.channel import PAULIS
 from phasescope.errors import PhasescopeError
-from phasescope_server import jobs, results, schemas, uploads
+from phasescope_server import jobs, reading, results, schemas, uploads
 from phasescope_server.access import Access, Anyone, Member, Paged
 from phasescope_server.orders import MAKE_DATASETS, Id, Read
 from phasescope_server.routes import saved_as
@@ -25,12 +26,6 @@ from phasescope_server.tables import JobRow, new_id
 router = APIRouter(tags=["data sets"])
 
 Point = Annotated[int, Path(ge=0)]
-
-
-@router.post("/uploads", openapi_extra=uploads.OPENAPI)
-async def upload(access: Member, request: Request) -> schemas.Upload:
-    """Keep files for a day, for `read` jobs: each makes a draft data set, with its own options."""
-    return await uploads.receive(access.store, request)
 
 
 @router.post("/datasets/{id}/confirm")
@@ -50,7 +45,7 @@ async def add_dataset(access: Member, request: Request) -> Job:
     order = Read(upload=(await uploads.receive(store, request)).id)
     try:
         # In another process, a file can neither hold up this one nor crash it.
-        await to_process.run_sync(results.read_and_publish, store.settings.home, order, job)
+        await to_process.run_sync(reading.read_and_publish, store.settings.home, order, job)
         return await run_in_threadpool(_record, access, order, job)
     except BrokenWorkerProcess:
         raise PhasescopeError("Reading crashed: a file is damaged, or memory ran out.") from None
@@ -142,8 +137,10 @@ def download_dataset(access: Anyone, id: Id) -> StreamingResponse:
     """Every shot, in Phasescope's own layout."""
     data = replace(access.dataset(id), name=access.job(id).name)
     access.require_shots()
-    file = TemporaryFile(dir=access.store.work)  # noqa: SIM115
-    readers.save(data, file)
+    with ExitStack() as unless_written:
+        file = unless_written.enter_context(TemporaryFile(dir=access.store.work))
+        readers.save(data, file)
+        unless_written.pop_all()
     headers = saved_as(f"{data.name[:70] or 'data'}.npz") | {"Content-Length": str(file.tell())}
     file.seek(0)
     chunks = iter(partial(file.read, 2**20), b"")

@@ -8,7 +8,7 @@ from phasescope_server.schemas import Job
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, action, address
 from phasescope_ui.forms import Form, parse
-from phasescope_ui.pages import records, upload
+from phasescope_ui.pages import corrections, records, upload
 from phasescope_ui.panels import Node, panel, slot
 from phasescope_ui.text import count
 from phasescope_ui.visit import Visit
@@ -35,6 +35,7 @@ async def home(visit: Visit) -> Node:
         html.H1("From snapshots to a phase diagram"),
         w.note("See where in θ your system changes, and get a short formula for each region."),
         upload.drop_zone(visit),
+        await slot(visit, drafts),
         await slot(visit, datasets),
     )
     about = "Systems of the two papers, simulated on the spot."
@@ -55,6 +56,38 @@ async def ask_options(visit: Visit, system: str, _: Fields) -> Outcome:
 async def simulate(visit: Visit, system: str, fields: Fields) -> Outcome:
     order = orders.Simulate(system=system, settings=parse(SimulateSettings, fields))
     return Outcome(address(data=(await visit.api.submit(order)).id))
+
+
+@panel
+async def drafts(visit: Visit) -> Node:
+    found = await visit.api.drafts()
+    visit.watch(*found)
+    rows = [await _draft(visit, draft) for draft in found[:_PER_PAGE]]
+    about = "Uploads that wait for you. They are deleted after a day."
+    return rows and w.section("Not kept yet", w.box("card stack tight", *rows), about=about)
+
+
+async def _draft(visit: Visit, draft: Job) -> Node:
+    order = (await visit.job(draft.id)).order
+    name = draft.name
+    if order["extends"]:
+        name = f"Files for {records.title(await visit.job(order['extends']))}"
+    elif not name:
+        files = (await visit.api.uploaded(order["upload"])).files
+        name = files[0].partition("/")[0] if files else "Upload"
+    if draft.ended is None:
+        state = w.badge("being read", "running")
+    elif draft.state == "done":
+        state = w.badge("to be checked")
+    else:
+        state = w.badge("not read", "failed")
+    return w.box(
+        "row draft",
+        html.A(name, href=address(data=draft.id)),
+        state,
+        w.note(f"{w.ago(draft.created)} by {draft.author}", "grow"),
+        w.button(visit, corrections.discard, "Discard", draft.id, "subtle"),
+    )
 
 
 @panel

@@ -7,6 +7,7 @@ import numpy as np
 from dash import html
 
 from phasescope.errors import PhasescopeError
+from phasescope.option_help import spell_options
 from phasescope_server import orders, schemas
 from phasescope_server.schemas import Job
 from phasescope_ui import widgets as w
@@ -14,7 +15,7 @@ from phasescope_ui.actions import Action, Fields, Outcome, action, address
 from phasescope_ui.figures.thumbs import image_thumb
 from phasescope_ui.forms import Form
 from phasescope_ui.panels import Node
-from phasescope_ui.text import count, measured
+from phasescope_ui.text import count, label_of, measured
 from phasescope_ui.visit import Visit
 
 KINDS = {
@@ -52,6 +53,11 @@ async def start(visit: Visit, order: orders.Order) -> Job:
     return job
 
 
+def spelled(message: str) -> str:
+    """A reader's message, with each option that it names called as the form calls it."""
+    return spell_options(message, lambda option: f"“{label_of(option)}”")
+
+
 def state(job: Job) -> Node:
     return w.badge(job.state, job.state)
 
@@ -60,7 +66,7 @@ def status(visit: Visit, job: Job) -> Node:
     """The progress of a job that has not ended, or why it gave no result."""
     if job.ended is None:
         return w.box("row grow", w.progress(job), w.button(visit, cancel, "Cancel", job.id))
-    why = f"failed: {job.error.detail}" if job.error else "was cancelled."
+    why = f"failed: {spelled(job.error.detail)}" if job.error else "was cancelled."
     again = w.button(visit, retry, "Retry", job.id)
     return job.state != "done" and w.box(
         "row grow", w.note(f"{title(job)} {why}", "problem grow"), again

@@ -1,6 +1,6 @@
-"""From dropped files to a confirmed data set: what was understood, and how to correct it."""
+"""From dropped files to a draft data set, and what to do about files that cannot be read."""
 
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from dash import html
 from pydantic import BaseModel
@@ -10,20 +10,19 @@ from phasescope.readers.options import ReadOptions
 from phasescope_server import orders, schemas
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, action, address
-from phasescope_ui.forms import Form, typed
-from phasescope_ui.pages import records
+from phasescope_ui.forms import Form
+from phasescope_ui.pages import corrections, records
+from phasescope_ui.pages.review import review
 from phasescope_ui.panels import Node
-from phasescope_ui.text import label_of
 from phasescope_ui.visit import Visit
-from phasescope_ui.workspace import preview
 
 M = TypeVar("M", bound=BaseModel)
 
-_KEEP = "Keep this data set"
-
 
 def uploaded(model: type[M], answer: Fields) -> M:
-    """What the API answered to the browser's upload."""
+    """What the API answered to the browser's upload, or the browser's reason for sending none."""
+    if "problem" in answer:
+        raise PhasescopeError(answer["problem"])
     if 200 <= answer["status"] < 300:
         return model.model_validate_json(answer["body"])
     try:
@@ -47,108 +46,103 @@ def drop_zone(visit: Visit) -> Node:
 @action
 async def read_upload(visit: Visit, extends: str, answer: Fields) -> Outcome:
     order = orders.Read(upload=uploaded(schemas.Upload, answer).id, extends=extends or None)
-    return Outcome(address(data=(await _read(visit, order)).id))
-
-
-async def _read(visit: Visit, order: orders.Read) -> schemas.Job:
-    return await visit.api.wait((await visit.api.submit(order)).id, 3)
-
-
-async def _understood(visit: Visit, job: schemas.JobDetail) -> tuple[dict[str, Any], Fields]:
-    """The options as the form first shows them, and the reader's facts."""
-    facts = (await visit.result(job.id)).facts if job.state == "done" else {}
-    values = {choice["option"]: choice["value"] for choice in facts.get("choices", ())}
-    if job.state == "done":
-        axes = (await visit.sweep(job.id)).info.parameters
-        values |= {"name": job.name, "names": [axis.name for axis in axes]}
-        values["units"] = [axis.unit for axis in axes] if any(a.unit for a in axes) else None
-    return values | {name: v for name, v in job.order["options"].items() if v is not None}, facts
-
-
-def _chosen(form: Form, choices: Fields, values: Fields) -> list[Node]:
-    """A field for each choice that the reader made or could not make, with its reason."""
-    fields = []
-    for option, choice in choices.items():
-        label, value = label_of(option), typed(values.get(option))
-        options = list(dict.fromkeys(filter(None, [*map(typed, choice["alternatives"]), value])))
-        if len(options) > 1:
-            fields.append(form.select(option, label, options, value, choice["reason"], "choose"))
-        else:
-            fields.append(form.text(option, label, value, choice["reason"]))
-    return fields
-
-
-async def _refusal(visit: Visit, job: schemas.JobDetail) -> Node:
-    values, form = job.order["options"], Form(visit, correct, job.id)
-    question = job.error and job.error.question
-    asked = (
-        {question.option: {"alternatives": question.alternatives, "reason": ""}} if question else {}
-    )
-    why = job.error.detail if job.error else "Reading was cancelled."
-    # The form stands in for the advice on the command line's flag.
-    why = why.partition(" Set the option --")[0]
-    fields = *_chosen(form, asked, values), form.settings(ReadOptions, [], values, without=asked)
-    back = html.A("Choose other files", href="?", className="button")
-    return w.box(
-        "sheet narrow stack",
-        html.H1("One question" if asked else "These files could not be read"),
-        w.box(
-            "card stack",
-            w.note(why, "finding" if asked else "problem"),
-            form("Read again", *fields, beside=back),
-        ),
-    )
-
-
-async def _review(visit: Visit, job: schemas.JobDetail) -> Node:
-    (values, facts), sweep = await _understood(visit, job), await visit.sweep(job.id)
-    form = Form(visit, correct, job.id)
-    choices = {choice["option"]: choice for choice in facts["choices"]}
-    usual = ("name", "lattice", "names", "units")[: 4 if sweep.parameters else 2]
-    first = [name for name in usual if name not in choices]
-    fields = (
-        w.box("fields", *_chosen(form, choices, values)),
-        form.settings(ReadOptions, first, values, without=choices),
-    )
-    again = w.button(visit, correct, "Preview changes", job.id)
-    skipped = [html.Li(f"{item['source']}: {item['reason']}") for item in facts["skipped"]]
-    listing = [html.Summary(f"Skipped: {len(skipped):,}"), html.Ul(skipped[:200])]
-    understood = w.box(
-        "card stack",
-        w.section("What was understood", preview.facts(sweep)),
-        skipped and html.Details(listing, open=len(skipped) < 4),
-        *await preview.images(visit, sweep),
-    )
-    corrections = w.box("card", w.section("Correct it", form(_KEEP, *fields, beside=again)))
-    return w.box(
-        "sheet stack",
-        html.H1("Is this your data?"),
-        w.note(
-            "Nothing is kept until you confirm. A flipped bit or a wrong lattice still gives a "
-            "plausible map, so look at the pictures."
-        ),
-        w.box("columns", understood, corrections),
-    )
-
-
-@action
-async def correct(visit: Visit, draft: str, fields: Fields) -> Outcome:
-    job = await visit.job(draft)
-    before, _ = await _understood(visit, job)
-    given = {name: fields[name] or "" for name in ReadOptions.model_fields if name in fields}
-    changed = {name: value for name, value in given.items() if value != typed(before.get(name))}
-    result: schemas.Job = job
-    if changed or job.state != "done":
-        order = job.order | {"options": job.order["options"] | changed}
-        result = await _read(visit, orders.Read.model_validate(order))
-    if fields["pressed"] == _KEEP and result.state == "done":
-        await visit.api.confirm(result.id)
-    return Outcome(address(data=result.id))
+    return Outcome(address(data=(await corrections.read(visit, order)).id))
 
 
 async def pending(visit: Visit, job: schemas.JobDetail) -> Node:
     """A data set that cannot be worked on yet."""
-    if job.kind == "read" and job.ended:
-        return await (_review if job.state == "done" else _refusal)(visit, job)
-    heading = html.H1(job.name or "Reading your files")
-    return w.box("sheet narrow stack", heading, w.box("card", records.status(visit, job)))
+    if job.kind != "read":
+        return _sheet(records.title(job), None, records.status(visit, job))
+    _, adding = await corrections.addition(visit, job)
+    if job.ended is None:
+        return _sheet("Reading your files", adding, records.status(visit, job))
+    upload = await visit.api.uploaded(job.order["upload"])
+    if upload.kept:
+        kept = await visit.job(upload.kept[0])
+        link = html.A(records.title(kept), href=address(data=kept.id))
+        return _sheet("These files are kept already", None, html.P(["They became ", link, "."]))
+    if job.state == "done":
+        return await review(visit, job)
+    asks = job.error and job.error.question
+    heading = "One question" if asks else "These files could not be read"
+    return _sheet(heading, adding, *await _refusal(visit, job, upload))
+
+
+def _sheet(heading: str, above: Node, *content: Node) -> Node:
+    return w.box("sheet narrow stack", html.H1(heading), above, w.box("card stack", *content))
+
+
+async def _refusal(visit: Visit, job: schemas.JobDetail, upload: schemas.Upload) -> list[Node]:
+    error = job.error or schemas.Problem(detail="Reading was cancelled.")
+    values = await corrections.shown_options(visit, job)
+    form, asked, answer = Form(visit, corrections.correct, job.id), [], None
+    why = w.note(records.spelled(error.detail), "problem")
+    if question := error.question:
+        asked, value = [question.option], values.get(question.option)
+        answer = corrections.choice_field(form, question.option, question.alternatives, value, "")
+        # The field stands in for the advice to set an option.
+        why = w.note(records.spelled(question.text or error.detail), "finding")
+    # What was set stays in sight, since it may be the cause.
+    given = [name for name in values if name not in asked]
+    other = w.uploading(
+        w.box(
+            "row",
+            w.upload(visit, "Choose other files", "/uploads", read_other_files, job.id),
+            w.upload(visit, "Choose a folder", "/uploads", read_other_files, job.id, folder=True),
+            w.button(visit, corrections.discard, "Discard", job.id, "subtle"),
+        )
+    )
+    return [
+        why,
+        error.file and _remedies(visit, job.id, error.file, upload),
+        form("Read again", answer, form.settings(ReadOptions, given, values, without=asked)),
+        other,
+    ]
+
+
+def _remedies(visit: Visit, draft: str, file: str, upload: schemas.Upload) -> Node:
+    """For one bad file among several. One inside a zip can only be left out."""
+    stored = _stored_name(upload, file)
+    if upload.files == [stored]:
+        return None
+    leave = w.button(visit, leave_out, "Leave it out", draft)
+    swap = stored and w.upload(visit, "Replace it…", "/uploads", replace_file, draft)
+    return w.uploading(w.box("row", html.Code(file), leave, swap))
+
+
+def _stored_name(upload: schemas.Upload, file: str) -> str | None:
+    """The readers name a file without the folder that holds the whole upload."""
+    return next((n for n in upload.files if file in (n, n.partition("/")[2])), None)
+
+
+def _bad_file(draft: schemas.Job) -> str:
+    if not (draft.error and draft.error.file):
+        raise PhasescopeError("These files have been read again meanwhile. Reload the page.")
+    return draft.error.file
+
+
+@action
+async def leave_out(visit: Visit, draft: str, _: Fields) -> Outcome:
+    job = await visit.api.job(draft)
+    exclude = ";".join(filter(None, [job.order["options"].get("exclude"), _bad_file(job)]))
+    return Outcome(
+        address(data=(await corrections.read_again(visit, job, {"exclude": exclude})).id)
+    )
+
+
+@action
+async def replace_file(visit: Visit, draft: str, answer: Fields) -> Outcome:
+    job, new = await visit.api.job(draft), uploaded(schemas.Upload, answer)
+    upload = await visit.api.uploaded(job.order["upload"])
+    old = _stored_name(upload, _bad_file(job)) or _bad_file(job)
+    await visit.api.replace_file(upload.id, schemas.Replacement(file=old, by=new.id))
+    return Outcome(address(data=(await corrections.read_again(visit, job, {})).id))
+
+
+@action
+async def read_other_files(visit: Visit, draft: str, answer: Fields) -> Outcome:
+    """In place of a draft's, and for the same data set if those were being added to one."""
+    order = (await visit.api.job(draft)).order
+    outcome = await read_upload(visit, order["extends"] or "", answer)
+    await visit.api.delete("uploads", order["upload"])
+    return outcome

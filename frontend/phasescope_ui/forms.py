@@ -63,7 +63,7 @@ class Form:
         place = {"action": self.act.__name__, "arg": self.arg, "field": name}
         order = ["label", "input", "description"]
         described = {"description": about.replace("`", ""), "inputWrapperOrder": order}
-        props["className"] = "wide" * (name in _WIDE)
+        props["className"] = "wide" if name in _WIDE else ""
         return {"id": place, "name": name, "label": label, "size": "xs", **described, **props}
 
     def text(self, name: str, label: str, value: Any = "", about: str = "", hint: str = "") -> Node:
@@ -119,7 +119,7 @@ class Form:
             return self.select(name, label, schema["enum"], value, about, hint)
         if _several(schema):
             return self.select(name, label, schema["items"]["enum"], value, about)
-        return self.text(name, label, value, about, "automatic" * ("default" in schema))
+        return self.text(name, label, value, about, "automatic" if "default" in schema else "")
 
 
 @cache

@@ -138,7 +138,7 @@ def evidence(formula: "Summary") -> dict[str, str]:
         "AUC per point": measured(formula.auc_points, formula.auc_points_error),
         "AUC per shot": measured(formula.auc_shots, formula.auc_shots_error),
     }
-    if formula.shuffled_auc is not None:
-        control = f"95% stay below an AUC of {formula.shuffled_auc:.2f} (p = {formula.p_value:.2g})"
-        rows["Shuffled labels"] = control
+    if formula.shuffled_auc is not None and formula.p_value is not None:
+        p = "p ≤ 0.001" if formula.p_value <= 0.001 else f"p = {formula.p_value:.2g}"
+        rows["Shuffled labels"] = f"95% stay below an AUC of {formula.shuffled_auc:.2f} ({p})"
     return rows

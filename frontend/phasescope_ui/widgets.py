@@ -128,8 +128,10 @@ def pager(skip: int, size: int, more: bool) -> Node:
     return box("row", newer, more and go("Older", skip=skip + size))
 
 
-def download(visit: Visit, label: str, path: str) -> Node:
-    return html.A(label, href=visit.url(path), download="", className="button")
+def download(visit: Visit, label: str, path: str, large: bool = False) -> Node:
+    """`download.js` fetches it, to show why it fails. A `large` file goes straight to the disk."""
+    props: dict[str, Any] = {} if large else {"data-fetch": ""}
+    return html.A(label, href=visit.url(path), download="", className="button", **props)
 
 
 def upload(
@@ -142,7 +144,12 @@ def upload(
     folder: bool = False,
 ) -> Node:
     """Sends files to `path` and hands the answer to `then`. It belongs inside `uploading`."""
-    data = {"upload": visit.url(path), "then": then.__name__, "arg": arg, "folder": "1" * folder}
+    data = {
+        "upload": visit.url(path),
+        "then": then.__name__,
+        "arg": arg,
+        "folder": "1" if folder else "",
+    }
     return _button(label, kind, data)
 
 
@@ -165,7 +172,7 @@ def graph(figure: Figure, title: str, key: str = "", on: Action | None = None) -
         responsive=True,
         style={"height": height or "100%", "maxWidth": width},
     )
-    return html.Figure([html.Figcaption(caption), plot], className="fill" * (height is None))
+    return html.Figure([html.Figcaption(caption), plot], className="fill" if height is None else "")
 
 
 @viewing

@@ -88,7 +88,11 @@ def test_a_network_cut_is_reported_and_save_works_afterwards(neel):
     neel.press("Save")
     neel.sees("After the cut", ".rail")
 
+    neel.press("Manage…")
     neel.context.set_offline(True)
+    neel.press("Region file")
+    neel.refused("Try the download again")
+    neel.press("Close")
     neel.press("Change")
     expect(neel.page.locator("body.unanswered")).to_be_visible()
     neel.context.set_offline(False)
@@ -116,6 +120,18 @@ def test_a_link_says_why_a_map_of_few_shots_is_empty(owner, browse, stored, audi
     guest.sees("without raw shots", ".canvas .gallery")
     expect(guest.page.locator(".canvas .problem")).to_have_count(0)
     audit(guest, "withheld")
+
+
+def test_a_refused_download_says_why(owner, browse, stored, train):
+    data = stored(ordering(6))
+    guest = browse(owner(data=data, run=train(data, steps=50)).share())
+    guest.press("Export")
+    guest.press("Report")
+    guest.refused("without raw shots")
+    with guest.page.expect_download() as download:
+        guest.press("Run (CSV)")
+    assert download.value.suggested_filename.endswith("maps.csv")
+    forgive(guest, "the server responded with a status of 403")
 
 
 def test_a_link_made_during_training_gets_the_cards(owner, browse, stored):

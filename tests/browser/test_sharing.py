@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.audit import PHONE
+from tests.server.bench import ORDERED, ordering
 
 pytestmark = pytest.mark.slow
 
@@ -50,6 +51,25 @@ def test_a_figure_is_exported_as_vectors_pixels_and_numbers(owner, trained):
     assert width > 1500
     table = screen.numbers()
     assert (list(table), len(table)) == (["J2", "h", "Latent z1", "standard error"], 320)
+
+
+def test_the_report_holds_the_present_names_and_the_users_formulas(
+    server, owner, browse, stored, train, tmp_path
+):
+    data = stored(ordering())
+    screen = owner(data=data, run=train(data, "Second try", steps=120), tab="data")
+    formula = server.api.do("fit", dataset=data, inside=ORDERED, name="alignment")
+    screen.press("Rename…")
+    screen.type("Name", "<i>Renamed</i>")
+    screen.press("Save")
+    screen.press("Export")
+    (tmp_path / "report.html").write_bytes(screen.download("Report"))
+    report = browse((tmp_path / "report.html").as_uri(), offline=True)
+    report.sees("<i>Renamed</i>", "h1")
+    report.sees("Second try")
+    section = "section:has(h3:text('alignment'))"
+    report.sees(server.api.call("GET", f"/jobs/{formula}/result")["facts"]["verdict"], section)
+    report.sees("SR1 on all sites", section)
 
 
 def test_the_report_opens_with_no_network(server, owner, browse, trained, audit, tmp_path):

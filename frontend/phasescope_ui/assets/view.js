@@ -43,16 +43,20 @@
     for (const button of document.querySelectorAll("[data-act]")) button.ariaBusy = null;
   }
 
-  function actionLost() {
+  function complain(message) {
     const notice = {
       action: "show",
       id: `${performance.now()}`,
-      message: "The server did not answer, so this may not have been done. Try it again.",
+      message,
       color: "red",
       autoClose: 15000,
       closeButtonProps: { "aria-label": "Dismiss" },
     };
     window.dash_clientside.set_props("notices", { sendNotifications: [notice] });
+  }
+
+  function actionLost() {
+    complain("The server did not answer, so this may not have been done. Try it again.");
     release();
   }
 
@@ -94,6 +98,7 @@
     view: {
       act,
       change,
+      complain,
       acting(running) {
         if (!running) release();
       },

@@ -21,7 +21,8 @@ def _chart(traces: list[Trace], x: dict[str, Any], y: dict[str, Any], **layout: 
     legend = layout.setdefault("showlegend", len(traces) > 1)
     # Long names each take a line of the legend.
     lines = len(traces) if any(len(trace["name"]) > 12 for trace in traces) else 1
-    return style.figure(traces, _HEIGHT + 22 * lines * legend, xaxis=x, yaxis=y, **layout)
+    height = _HEIGHT + 22 * lines if legend else _HEIGHT
+    return style.figure(traces, height, xaxis=x, yaxis=y, **layout)
 
 
 def _line(name: str, x: Any, y: Any, **trace: Any) -> Trace:

@@ -64,7 +64,8 @@ def _dots(xy: Array, fills: Array, cap: str, fit: str = "xMidYMid", rim: bool = 
     paths = "".join(
         f"<path stroke='{fill}' d='{''.join(dots[fills == fill])}'/>" for fill in np.unique(fills)
     )
-    paths = f"<path stroke='#c9cfd9' stroke-width='.97' d='{''.join(dots)}'/>" * rim + paths
+    if rim:
+        paths = f"<path stroke='#c9cfd9' stroke-width='.97' d='{''.join(dots)}'/>{paths}"
     edges = "stroke-width='.88'" if cap == "round" else "shape-rendering='crispEdges'"
     return "data:image/svg+xml," + quote(
         f"<svg xmlns='http://www.w3.org/2000/svg' viewBox='-.5 -.5 {width:g} {height:g}' "

@@ -48,8 +48,9 @@ async def header(visit: Visit) -> Node:
     if data and working:
         items.append(html.H1(records.title(data), title=records.title(data)))
         items.append(data.summary.get("simulated") and w.badge("simulated"))
+    current = visit.get("page")
     links = [
-        html.A(name, href=_link(visit, page), className="current" * (visit.get("page") == page))
+        html.A(name, href=_link(visit, page), className="current" if page == current else "")
         for page, (name, _) in _PAGES.items()
         if page != "members" or visit.visitor.role == "owner"
     ]

@@ -34,7 +34,7 @@ def controls(plane: Plane) -> Node:
     ]
     for parameter, level in plane.cuts.items():
         label, last = plane.describe_level(parameter, level), len(plane.levels(parameter)) - 1
-        parts.append(w.slider(label, f"cut{parameter}", level, 0, last, 1, showLabelOnHover=False))
+        parts.append(w.slider(label, f"cut{parameter}", level, 0, last, 1))
     return w.box("slices", *parts, not plane.cuts and w.note(_PROJECTED))
 
 

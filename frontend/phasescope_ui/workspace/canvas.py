@@ -5,7 +5,7 @@ from dash import html
 
 from phasescope_ui import widgets as w
 from phasescope_ui.figures.style import Colours
-from phasescope_ui.pages.records import status
+from phasescope_ui.pages.records import status, title
 from phasescope_ui.panels import Node, panel
 from phasescope_ui.text import NO_STRUCTURE, count
 from phasescope_ui.visit import Visit
@@ -34,7 +34,10 @@ async def canvas(visit: Visit) -> Node:
         w.button(visit, colours.ask_colours, "Colours…", look="subtle"),
         **{"data-map": shown.name},
     )
-    return [w.graph(figure, shown.layer.title, "map", selecting.on_map), about]
+    caption = shown.layer.title
+    if shown.job.kind in scene.FORMULAS:
+        caption += f": {title(shown.job)}"
+    return [w.graph(figure, caption, "map", selecting.on_map), about]
 
 
 async def _all_maps(visit: Visit) -> Node:

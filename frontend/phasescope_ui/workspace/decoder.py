@@ -83,7 +83,9 @@ async def conditionals(
             raise
         return w.box("stack tight", w.note(str(error), "problem"), fixing)
     shown, ringed = ([*found, *beside], []) if site is None else (found, [site])
-    caption = "Conditional probabilities" + " and the shots' mean" * (len(shown) > len(found))
+    caption = "Conditional probabilities"
+    if len(shown) > len(found):
+        caption += " and the shots' mean"
     shade: Shade = "spin" if sweep.info.channels[0].kind == "angle" else "magnitude"
     drawn = pictures.pictures(sweep, caption, shown, shade, fix_site if coding else None, ringed)
     return w.box("stack tight", drawn, fixing, w.note(CONDITIONALS))

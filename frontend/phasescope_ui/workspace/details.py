@@ -32,13 +32,16 @@ async def data(visit: Visit) -> Node:
         for label, folder in (("Add files", False), ("Add a folder", True))
         if visit.member
     ]
-    raw = visit.sees_shots and w.download(visit, "Download", f"/datasets/{sweep.id}/data.npz")
+    raw = visit.sees_shots and w.download(
+        visit, "Download", f"/datasets/{sweep.id}/data.npz", large=True
+    )
     notes = [w.note(text) for text in sweep.info.notes]
     return [
         job.notes and html.P(job.notes, className="notes"),
         preview.facts(sweep),
         notes and html.Details([html.Summary("How it was read or made"), *notes]),
-        w.uploading(w.box("row", *add, raw, *records.controls(visit, job))),
+        w.uploading(w.box("row", *add, raw)),
+        w.box("row", *records.controls(visit, job)),
         *await preview.images(visit, sweep),
     ]
 

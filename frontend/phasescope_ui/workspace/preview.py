@@ -42,7 +42,7 @@ def _shots(sweep: Sweep) -> Node:
     shots = sweep.info.shots
     total, fewest, most = sum(shots), min(shots), max(shots)
     if fewest == most:
-        return f"{total:,}" + f" ({most:,} per point)" * (sweep.points > 1)
+        return f"{total:,} ({most:,} per point)" if sweep.points > 1 else f"{total:,}"
     lines = (
         f"{geometry.extent(sweep.parameters, sweep.theta[[point]])}: {shots[point]:,}"
         for point in sorted(np.argsort(shots)[:_LISTED])

@@ -51,7 +51,7 @@ class Tool:
             *content,
             verdict,
             gauge,
-            *pictures.result(sweep, found, "Components" * (kind == "pca")),
+            *pictures.result(sweep, found, "Components" if kind == "pca" else ""),
         ]
 
 
@@ -103,7 +103,7 @@ async def analyse(visit: Visit, kind: str, fields: Fields) -> Outcome:
     given = {**fields, "dataset": visit.get("data"), "points": points}
     job = await records.start(visit, parse(ANALYSES[kind].order, given))
     # The mean of a projection vanishes where order changes sign from shot to shot.
-    return Outcome(change(layer=job.id + ":abs_pc1" * (kind == "pca")))
+    return Outcome(change(layer=f"{job.id}:abs_pc1" if kind == "pca" else job.id))
 
 
 @action

@@ -16,8 +16,8 @@ import phasescope as ps
 from phasescope.arrays import Array
 from phasescope.data import Dataset, Layer
 from phasescope.data.layer import read_layers, record_layers
-from phasescope.data.means import point_means
 from phasescope.folders import read_record, whole_folder, write_record
+from phasescope.stats.means import point_means
 from phasescope.systems import Simulation, simulation
 
 if TYPE_CHECKING:

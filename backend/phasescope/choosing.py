@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
+from phasescope.validation import complaints
 
 Model = TypeVar("Model", bound=BaseModel)
 Item = TypeVar("Item")
@@ -38,7 +39,9 @@ Axes = Annotated[str, Field(max_length=10**6), BeforeValidator(_axes)]
 Several = Annotated[tuple[Item, ...], BeforeValidator(_items)]
 """A sequence, or its items typed with commas between them."""
 
-Shape = Annotated[str, Field(pattern=r"^[1-9]\d{0,5}(x[1-9]\d{0,5}){0,2}$"), BeforeValidator(_shape)]
+Shape = Annotated[
+    str, Field(pattern=r"^[1-9]\d{0,5}(x[1-9]\d{0,5}){0,2}$"), BeforeValidator(_shape)
+]
 """One to three lengths, as `64`, `8x8`, `4x4x4` or `(8, 8)`."""
 
 
@@ -103,5 +106,4 @@ def with_fields(model: type[Model], settings: Model | None, fields: Mapping[str,
     try:
         return model.model_validate({**given, **fields})
     except ValidationError as error:
-        causes = (f"{'.'.join(map(str, e['loc'][:1]))}: {e['msg']}." for e in error.errors())
-        raise PhasescopeError(" ".join(causes)) from None
+        raise PhasescopeError(complaints(error.errors())) from None

@@ -76,6 +76,7 @@ def analyze(
         typer.echo(f"Active latents: {summary['active_latents']}. Regimes: {summary['regimes']}.")
     if run.heldout_loss is not None:
         typer.echo(f"Held-out loss: {run.heldout_loss:.3f} ± {run.heldout_error:.3f} nats a shot.")
+    typer.echo("\n".join([*run.notes, data.correlation.text]))
 
 
 def open_run(folder: Path, data: "Dataset") -> "Run":

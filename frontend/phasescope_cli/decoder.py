@@ -37,7 +37,8 @@ def probe(
     import pandas as pd
 
     found = open_run(run, data).instrument().conditionals(_inside(region, data), z, fix)
-    frame = pd.DataFrame(data.lattice.positions, columns=["x", "y"]).reset_index(names="site")
+    axes = list("xyz"[: data.lattice.dimensions])
+    frame = pd.DataFrame(data.lattice.positions, columns=axes).reset_index(names="site")
     for title, estimate in found.items():
         frame[title], frame[f"{title}_err"] = estimate.mean, estimate.error
     write(out, {"conditionals.csv": frame})

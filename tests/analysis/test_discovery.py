@@ -80,13 +80,37 @@ def test_a_step_is_a_ridge_and_a_slope_is_a_crossover(density, shots, kind, axes
     assert borders.kind((1, 2), change_map(data)) == kind
 
 
+@pytest.mark.parametrize("axes", [{}, {"u": np.arange(6)}])
+@pytest.mark.parametrize(
+    ("density", "kind"),
+    [(lambda t: 0.9 if t == 1 else 0.1, "jump"), (lambda t: 0.2 + t / 2, "unclear")],
+)
+def test_at_the_edge_of_the_sweep_only_a_jump_can_be_told(density, kind, axes):
+    rng = np.random.default_rng(1)
+    data = builders.sweep(
+        lambda t, *_: rng.random((200, 11)) < density(t), (11,), t=np.linspace(0, 1, 10), **axes
+    )
+    borders = Borders(data.theta, 1 + (data.theta[:, 0] == 1))
+    assert borders.kind((1, 2), change_map(data)) == kind
+
+
+def test_on_a_line_the_next_points_halve_the_steepest_steps():
+    rng, axis = np.random.default_rng(0), np.linspace(0, 1, 21)
+    data = builders.sweep(
+        lambda t: rng.random((200, 16)) < 0.5 + 0.4 * np.tanh((t - 0.52) / 0.08), (4, 4), t=axis
+    )
+    found = ps.suggest(ps.train(data, steps=300)).t.to_numpy()
+    assert np.isclose(found[:3], 0.525).any()
+    assert np.all(np.abs(found - 0.52) < 0.25)
+
+
 def test_order_that_flips_shows_once_a_site_is_fixed():
     rng = np.random.default_rng(0)
 
     def shots(t):
-        return rng.random((300, 4, 4)) < 0.5 + 0.9 * t * rng.choice([-1, 1], (300, 1, 1)) * STAGGER
+        return rng.random((600, 4, 4)) < 0.5 + 0.9 * t * rng.choice([-1, 1], (600, 1, 1)) * STAGGER
 
-    run = ps.train(builders.sweep(shots, (4, 4), t=np.linspace(0, 1, 6)), steps=200)
+    run = ps.train(builders.sweep(shots, (4, 4), t=np.linspace(0, 1, 6)), steps=400)
     free, fixed = (image.mean[0] for image in run.conditionals_at(np.array([5])).values())
     assert free == pytest.approx(0.5, abs=0.1)
     assert fixed[1:] == pytest.approx(0.5 - 0.81 * STAGGER.ravel()[1:], abs=0.1)

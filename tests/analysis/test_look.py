@@ -46,6 +46,41 @@ def test_the_structure_factor_peaks_at_the_wave_vector_of_stripes():
     assert "S(q) at (2π/3, 0)" in looked(data)
 
 
+def test_a_density_is_the_mean_of_every_shot():
+    data = random_data("binary", Lattice.regular((3, 3)), shots=30, missing=0)
+    shots = data.channel().numbers().reshape(3, 30, 9).astype(float)
+    assert looked(data)["Density"].values == pytest.approx(shots.mean(axis=(1, 2)), rel=1e-6)
+    assert site_maps(data, [1])["⟨n⟩"].mean[0] == pytest.approx(shots[1].mean(axis=0))
+
+
+def test_a_level_s_share_is_named_after_its_value():
+    data = builders.sweep(
+        lambda t: np.tile([0, 1, 1, 1, 2, 2], (10, 1)),
+        (6,),
+        channel=lambda values: Channel("m", "levels", values.astype(np.int8), (-1, 0, 1)),
+        t=[0, 1],
+    )
+    shares = {layer.key: layer.values[0] * 6 for layer in ps.first_look(data)}
+    assert [shares[f"density_{level}"] for level in (-1, 0, 1)] == pytest.approx([1, 3, 2])
+
+
+def test_small_changes_of_large_values_are_seen():
+    rng = np.random.default_rng(0)
+    data = builders.sweep(
+        lambda t: 1e9 + rng.normal(t > 2, 1, (200, 9)),
+        (3, 3),
+        channel=lambda values: Channel("x", "real", values),
+        t=range(6),
+    )
+    layers, step = looked(data), 1.0 * (data.theta[:, 0] > 2)
+    assert layers["Density"].values - 1e9 == pytest.approx(step, abs=0.1)
+    assert layers["Density"].errors == pytest.approx(1 / np.sqrt(1800), rel=0.2)
+    assert layers["Change"].values.argmax() in (2, 3)
+    assert abs(np.corrcoef(ps.pca(data).layers[0].values, step)[0, 1]) > 0.99
+    assert abs(np.corrcoef(ps.train(data, steps=150).latents[:, 0], step)[0, 1]) > 0.95
+    assert ps.explain(data, step > 0).auc_points == 1
+
+
 def test_a_mean_image_skips_missing_sites():
     data = builders.sweep(lambda t: np.tile([[1, -1, 0], [1, 1, -1]], (20, 1)), (3,), t=[0, 1])
     assert site_maps(data, [0, 1])["⟨n⟩"].mean.tolist() == [[1, 1, 0]]

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from phasescope.data import Channel, Dataset, Lattice, Parameter, sweep
-from phasescope.data.means import point_means
 from phasescope.errors import PhasescopeError
+from phasescope.stats.means import point_means
 from tests import builders
 
 blocks = st.lists(st.tuples(st.integers(0, 4), st.integers(0, 60)), min_size=1, max_size=8).filter(
@@ -26,7 +26,7 @@ def ragged(found, counted):
 def test_rows_reach_their_point_in_order_and_the_split_loses_none(found, counted):
     data = ragged(found, counted)
     for point in range(data.points):
-        values = data.channel().values[data.rows_at(point, "all")]
+        values = data.channel().values[np.sort(data.rows_at(point))]
         assert np.all(values[:, 0] == data.theta[point, 0])
         assert np.all(np.diff(values[:, 1]) > 0)
     assert data.rows == sum(size for _, size in found)
@@ -36,38 +36,19 @@ def test_rows_reach_their_point_in_order_and_the_split_loses_none(found, counted
 
 
 @given(blocks, st.booleans())
-def test_means_are_weighted_means_of_training_shots(found, counted):
+def test_means_are_weighted_means_of_every_shot(found, counted):
     data = ragged(found, counted)
     estimate = point_means(data, data.channel().numbers)
     for point in range(data.points):
         rows = data.rows_at(point)
-        shots = np.repeat(data.channel().values[rows], data.weights("train", rows), axis=0)
+        shots = np.repeat(data.channel().values[rows], data.weights("all", rows), axis=0)
         assert estimate.mean[point] == pytest.approx(shots.astype(float).mean(axis=0))
 
 
 def test_a_tenth_is_held_out_in_blocks():
     data = builders.noise(0, shots=1000, size=2)
     assert np.all(data.shots("heldout") == 100)
-    assert np.count_nonzero(np.diff(data.held[:1000]) == 1) <= 5
-
-
-@pytest.mark.parametrize("repeats", [1, 10])
-def test_errors_match_the_scatter_even_of_correlated_shots(repeats):
-    rng = np.random.default_rng(1)
-    data = builders.sweep(
-        lambda t: np.repeat(rng.random((1600 // repeats, 4)) < 0.5, repeats, axis=0),
-        (4,),
-        t=range(100),
-    )
-    estimate = point_means(data, data.channel().numbers)
-    assert np.std((estimate.mean - 0.5) / estimate.error) == pytest.approx(1, abs=0.2)
-
-
-def test_errors_allow_for_correlations_that_outlast_a_block():
-    rng = np.random.default_rng(1)
-    data = builders.sweep(lambda t: builders.sticky(rng, 0.5, 200, 10), (16,), t=range(100))
-    estimate = point_means(data, data.channel().numbers)
-    assert np.mean((estimate.mean - 0.5) ** 2) == pytest.approx(np.mean(estimate.error**2), rel=0.3)
+    assert np.count_nonzero(np.diff(data.held[data.rows_at(0)]) == 1) <= 5
 
 
 def test_a_stored_data_set_opens_unchanged(tmp_path):
@@ -76,6 +57,7 @@ def test_a_stored_data_set_opens_unchanged(tmp_path):
     opened = Dataset.open(tmp_path / "d")
     assert opened.checksum == data.checksum
     assert np.array_equal(opened.held, data.held)
+    assert opened.correlation.text == data.correlation.text
     assert [path.name for path in tmp_path.iterdir()] == ["d"]
 
 

@@ -26,7 +26,7 @@ def runs(line, ring):
 def test_sizes_are_those_counted_by_hand(shape, ring, seed):
     shots = np.random.default_rng(seed).random((30, *shape)) < 0.3
     data = builders.sweep(lambda _: shots, shape, ring, a=[0])
-    grids = shots[data.held == 0].reshape(-1, *(1, *shape)[-2:])
+    grids = shots.reshape(-1, *(1, *shape)[-2:])
     lines = [line for grid in grids for line in (*grid, *grid.T) if len(line) > 2]
     counted = Counter(size for line in lines for size in runs(line, ring))
     found = bubbles(data)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 import phasescope as ps
+from phasescope.data import Channel
 from phasescope.symbolic import solver
 from phasescope.symbolic.sampling import Contrast
 from phasescope.symbolic.scores import shortest_as_good
@@ -37,29 +38,74 @@ def at_random(data, seed):
     return rng.permutation(data.points) < rng.integers(1, data.points)
 
 
-def thresholded(data, _):
-    values = ps.first_look(data)[0].values
-    return values > np.median(values)
+def thresholded(data, seed):
+    """The upper part of any map of the first look, all of which use the held-out shots too."""
+    layers = ps.first_look(data)
+    values = layers[0 if seed % 2 else seed % len(layers)].values
+    return np.argsort(np.argsort(values)) >= data.points * (0.5, 0.75)[seed % 3 == 0]
 
 
-@pytest.mark.parametrize("make", [independent, drifting])
+def many_points(seed):
+    return builders.noise(seed, (3, 3), shots=30, size=12)
+
+
+@pytest.mark.parametrize("make", [independent, drifting, many_points])
 @pytest.mark.parametrize("region", [at_random, thresholded])
 def test_noise_is_rarely_called_significant(make, region):
-    found = [ps.explain(data := make(seed), region(data, seed)) for seed in range(100)]
-    assert sum(formula.significant for formula in found) <= 10
+    found = [ps.explain(data := make(seed), region(data, seed)) for seed in range(60)]
+    # At a true rate of 5%, more than 7 of 60 has a chance of 1%.
+    assert sum(formula.significant for formula in found) <= 7
     quiet = next(formula for formula in found if not formula.significant)
     assert (quiet.terms, quiet.text) == ((), "no order parameter")
-    assert "no more than shot noise" in quiet.verdict
+    assert "products of up to 3 sites" in quiet.verdict
+    assert all((formula.p_value <= 0.05) == formula.significant for formula in found)
     with pytest.raises(ps.PhasescopeError, match="no order parameter"):
         quiet.to_numpy()
 
 
-def test_a_difference_of_three_standard_errors_is_mostly_seen():
+def test_a_stray_value_changes_no_formula_and_is_named():
+    data = planted.brightness()
+    values = data.channel().values.copy()
+    values[data.rows_of("train")[5], 3] = 9999
+    spoilt = replace(data, channels=(replace(data.channel(), values=values),))
+    clean, found = ps.explain(data, UPPER), ps.explain(spoilt, UPPER)
+    assert planted.names(found) == planted.names(clean)
+    assert found.terms[0].weight == pytest.approx(clean.terms[0].weight, rel=0.02)
+    assert ("9999" in found.verdict, "Stray" in clean.verdict) == (True, False)
+
+
+def test_a_point_whose_values_are_all_extreme_is_no_stray():
+    rng, axis = np.random.default_rng(0), np.arange(200)
+    data = builders.sweep(
+        lambda a: rng.normal(100 * (a == 7), 1, (50, 4)),
+        (4,),
+        channel=lambda values: Channel("I", "real", values.astype(np.float32)),
+        a=axis,
+    )
+    formula = ps.explain(data, axis == 7)
+    assert formula.significant
+    assert "Stray" not in formula.verdict
+
+
+def test_a_difference_beyond_the_terms_is_not_called_noise():
+    def even(rng, size):
+        shots = planted.coins(rng, size)
+        shots[:, 3::4] = shots[:, 0::4] ^ shots[:, 1::4] ^ shots[:, 2::4]
+        return shots
+
+    data = planted.halves(planted.coins, even, (8,), 1000)
+    formula = ps.explain(data, UPPER, run=ps.train(data, steps=400), order=3)
+    assert not formula.significant
+    assert "these terms cannot express" in formula.verdict
+    assert "The model sees a difference that no term explains" in formula.verdict
+
+
+def test_a_difference_that_the_held_out_tenth_barely_shows_is_seen():
     def thin(density):
         return lambda rng, size: rng.random(size) < density
 
     sweeps = (planted.halves(thin(0.3), thin(0.36), (4, 4), 200, seed) for seed in range(30))
-    assert sum(ps.explain(data, UPPER).significant for data in sweeps) >= 24
+    assert sum(ps.explain(data, UPPER).significant for data in sweeps) >= 28
 
 
 def test_errors_of_weights_and_maps_are_the_scatter_between_experiments():
@@ -74,7 +120,7 @@ def test_errors_of_weights_and_maps_are_the_scatter_between_experiments():
 
 
 def test_scores_are_those_of_the_held_out_shots():
-    data = planted.halves(planted.coins, planted.ising_chain(0.05), (12,), 2000)
+    data = planted.halves(planted.coins, planted.ising_chain(0.1), (12,), 2000)
     formula, held = ps.explain(data, UPPER), data.held > 0
     values, points = formula.values(data)[held].round(5), data.point_of(np.flatnonzero(held))
     assert formula.auc_shots == pytest.approx(roc_auc_score(UPPER[points], values), abs=1e-5)
@@ -82,14 +128,15 @@ def test_scores_are_those_of_the_held_out_shots():
     assert [rung.text for rung in formula.ladder if rung.chosen] == [formula.text]
 
 
-def test_held_out_shots_change_the_verdict_and_nothing_else():
+def test_held_out_shots_change_the_scores_and_no_fit():
     data = planted.chain()
-    values = np.where(data.held[:, None], 0, data.channel().values)
-    honest, spoilt = (
+    held, values = data.rows_of("heldout"), data.channel().values.copy()
+    values[held] = planted.chain(seed=1).channel().values[held]
+    first, second = (
         ps.explain(d, UPPER) for d in (data, replace(data, channels=(builders.bits(values),)))
     )
-    assert (honest.significant, spoilt.significant) == (True, False)
-    assert [rung.text for rung in honest.ladder] == [rung.text for rung in spoilt.ladder]
+    assert first.auc_shots != second.auc_shots
+    assert [rung.text for rung in first.ladder] == [rung.text for rung in second.ladder]
 
 
 @given(

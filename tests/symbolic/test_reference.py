@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import spearmanr
 
 import phasescope as ps
-from phasescope.data.means import point_means
+from phasescope.stats.means import point_means
 from phasescope.symbolic.model import values_of
 from phasescope.symbolic.sampling import Contrast
 from tests.symbolic.planted import names

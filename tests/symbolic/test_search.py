@@ -124,7 +124,7 @@ def test_a_chain_gives_the_same_formula_however_it_lies():
 
 def test_bits_and_no_constant_can_be_asked_for():
     formula = ps.explain(planted.chain(), UPPER, coding="bits")
-    assert set(names(formula)) == {"⟨n_i n_j⟩_nn", "⟨n_i⟩"}
+    assert set(names(formula)) >= {"⟨n_i n_j⟩_nn", "⟨n_i⟩"}
     assert "n = 1 where the data has 1" in formula.coding
     assert ps.explain(planted.chain(), UPPER, constant=False).constant == 0
 

@@ -131,6 +131,11 @@ def test_any_text_gives_a_formula_or_our_own_error(text):
     assert np.isfinite(formula.layer.values).any()
 
 
+def test_a_ratio_of_terms_says_that_they_are_means_within_a_shot():
+    assert "not a function of means" in evaluate("1 - <s_i>^4/(3 + (<s_i>^2)^2)", SQUARE).verdict
+    assert "not a function of means" not in evaluate("<s_i> + 2 <n_i n_j>_nn", SQUARE).verdict
+
+
 def test_a_misspelt_term_gets_a_suggestion():
     with pytest.raises(ps.PhasescopeError, match="Did you mean ⟨s_i s_j⟩_nnn"):
         evaluate("<s_i s_j>_nnnn", SQUARE)

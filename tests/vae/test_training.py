@@ -41,6 +41,7 @@ def test_fixing_a_site_shows_the_order_that_symmetry_hides(run):
     (free,) = run.instrument().conditionals([0]).values()
     (fixed,) = run.instrument().conditionals([0], fix=(0, 1)).values()
     assert free.mean == pytest.approx(0.5, abs=0.08)
+    assert (fixed.mean[0], fixed.error[0]) == (1, 0)
     assert fixed.mean[1:4] == pytest.approx(0.5 + (-0.8) ** np.arange(1, 4) / 2, abs=0.08)
     (at_z,) = run.instrument().conditionals(z=run.latents[0], fix=(0, 1)).values()
     assert at_z.mean[1:4] == pytest.approx(fixed.mean[1:4], abs=0.1)
@@ -60,13 +61,13 @@ def test_a_stored_run_opens_unchanged_and_only_with_its_data(run, tmp_path):
         ps.Run.open(tmp_path / "run", run.data.resplit(0.5))
 
 
-def test_held_out_shots_enter_no_map():
+def test_held_out_shots_enter_no_latent():
     rng = np.random.default_rng(0)
     data = builders.sweep(lambda p: chain(rng, p), (8,), agree=[0.1, 0.5, 0.9])
     values = np.where(data.held[:, None] > 0, 0, data.channel().values)
     spoiled = replace(data, channels=(builders.bits(values),))
     first, second = (ps.train(one, steps=80) for one in (data, spoiled))
-    assert first.maps().equals(second.maps())
+    assert np.array_equal(first.latents, second.latents)
     assert first.heldout_loss != second.heldout_loss
 
 
@@ -82,6 +83,30 @@ def test_one_distribution_gives_no_latent_and_one_regime(make):
     rng = np.random.default_rng(0)
     summary = ps.train(builders.sweep(lambda t: make(rng), (36,), t=range(20)), steps=300).summary()
     assert (summary["active_latents"], summary["regimes"]) == (0, 1)
+
+
+@pytest.mark.parametrize("sizes", [[5] * 10, [2] * 40, [1, 2, 3000, 3, 10, 5, 1, 20]])
+def test_a_few_shots_are_predicted_as_well_as_by_a_coin(sizes):
+    rng = np.random.default_rng(0)
+    data = builders.sweep(
+        lambda t: rng.random((sizes[int(t)], 16)) < 0.5, (4, 4), t=range(len(sizes))
+    )
+    run = ps.train(data, steps=200)
+    assert run.heldout_loss < 16 * np.log(2) + 3 * run.heldout_error + 0.1
+    assert "independent sites" in " ".join(run.notes)
+
+
+def test_a_model_that_predicts_worse_than_independent_sites_says_so():
+    rng = np.random.default_rng(0)
+    data = builders.sweep(lambda t: rng.random((10, 16)) < 0.5, (4, 4), t=range(10))
+    run = ps.train(data, preset="paper", learning_rate=0.01, batch=64, steps=300)
+    assert "worse than independent sites" in run.summary()["notes"][-1]
+
+
+def test_two_points_give_one_latent():
+    rng = np.random.default_rng(0)
+    data = builders.sweep(lambda p: rng.random((200, 16)) < p, (4, 4), p=[0.2, 0.8])
+    assert ps.train(data, steps=300).summary()["active_latents"] == 1
 
 
 def test_counts_are_weights():

@@ -13,7 +13,7 @@ from phasescope.arrays import Array
 from phasescope.data import Channel, Dataset
 from phasescope.data.channel import Rows
 from phasescope.data.features import features
-from phasescope.data.means import point_means
+from phasescope.stats.means import point_means
 
 _SIGMAS = 3
 _LARGEST_TWIST = np.pi / 6

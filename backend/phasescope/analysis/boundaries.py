@@ -10,11 +10,13 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 from phasescope.arrays import Array
 from phasescope.data import Layer, sweep
 
-Kind = Literal["ridge", "slope", "crossover", "unclear"]
+Kind = Literal["ridge", "jump", "slope", "crossover", "unclear"]
 
 _SIGNIFICANT = 3.0
 _PROMINENT = 1.5
 """A ridge is this many times as high as the ground on both of its sides."""
+_ABRUPT = 10
+"""With no ground on one side, `change` must fall by this factor within a step on the other."""
 
 
 class Borders:
@@ -83,6 +85,11 @@ class Borders:
         certain = prominent & (height[crest] - height > _SIGNIFICANT * noise)
         if certain[:crest].any() and certain[crest:].any():
             return "ridge" if abs(shells[crest]) < 2 else "slope"
+        # A step lifts `change` on both of its sides, so the ground lies two steps away or more.
+        for own, other in ((shells < 0, shells > 0), (shells > 0, shells < 0)):
+            if np.abs(shells[own]).max(initial=0) < 2 and abs(shells[crest]) < 2:
+                abrupt = certain & other & (np.abs(shells) < 2) & (height[crest] > _ABRUPT * height)
+                return "jump" if abrupt.any() else "unclear"
         return "unclear" if prominent[:crest].any() and prominent[crest:].any() else "crossover"
 
     def _graph_of(self, edges: Array) -> coo_array:

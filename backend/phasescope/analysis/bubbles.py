@@ -8,6 +8,7 @@ from phasescope.arrays import Array
 from phasescope.data import Channel, Dataset, Lattice, Layer
 from phasescope.data.channel import MISSING, PAULIS
 from phasescope.errors import PhasescopeError
+from phasescope.stats.jackknife import jackknife_errors, leave_one_out
 
 LARGEST = 128
 """Larger bubbles count towards the total, and are not fitted."""
@@ -60,7 +61,7 @@ class Bubbles:
 
 
 def bubbles(data: Dataset, basis: str | None = None) -> Bubbles:
-    """Runs of equal outcomes along a chain, or along the rows and columns of a rectangle.
+    """Runs of equal outcomes along a chain, or along the axes of a rectangle or a box.
 
     A run counts where it and the sites that end it were measured, in `basis` for Pauli outcomes.
     Each is weighted by how rare that is, so that lost atoms and random bases do not shorten them.
@@ -76,16 +77,13 @@ def bubbles(data: Dataset, basis: str | None = None) -> Bubbles:
             shots.values if axis is None else np.where(shots.bases == axis, shots.values, MISSING)
         )
         counts[point] = sum(_count(values[:, sites], ring, len(sizes)) for sites, ring in lines)
-    # The whole, and then the whole less each block of shots, for the jackknife.
-    whole = counts.sum(axis=1, keepdims=True)
-    parts = np.concatenate([whole, whole - counts], axis=1)
+    parts = leave_one_out(counts)
     with np.errstate(invalid="ignore", divide="ignore"):
         shares = parts[..., 1:] / parts[..., :1]
     if np.isnan(shares[:, 0]).all():
         raise PhasescopeError("Too few neighbouring sites were measured together to count bubbles.")
-    return Bubbles(
-        sizes, shares[:, 0], _jackknife(shares), _fit(shares, np.log(sizes)), _fit(shares, sizes)
-    )
+    power, exponential = _fit(shares, np.log(sizes), data), _fit(shares, sizes, data)
+    return Bubbles(sizes, shares[:, 0], jackknife_errors(shares, data), power, exponential)
 
 
 def _basis(channel: Channel, basis: str | None) -> int | None:
@@ -107,9 +105,13 @@ def _lines(lattice: Lattice) -> list[tuple[Array, bool]]:
     """For each direction, (lines, length) sites and whether the lines close into rings."""
     sites = np.arange(lattice.sites)
     if lattice.shape is not None:
-        grid = sites.reshape(-1, lattice.shape[-1])
-        both = zip((grid, grid.T), map(bool, lattice.periods), strict=True)
-        if lines := [(own, ring) for own, ring in both if own.shape[1] > 2]:
+        grid = sites.reshape(lattice.shape).T
+        lines = [
+            (np.moveaxis(grid, axis, -1).reshape(-1, length), bool(lattice.periods[axis]))
+            for axis, length in enumerate(grid.shape)
+            if length > 2
+        ]
+        if lines:
             return lines
     elif lattice.sites > 2:
         steps = np.linalg.norm(lattice.displacement(sites, np.roll(sites, -1)), axis=1)
@@ -177,7 +179,7 @@ def _measured_share(measured: Array, ring: bool) -> Array:
     return np.asarray(windows / (lines * (length + 1 - k)))
 
 
-def _fit(shares: Array, x: Array) -> Decay:
+def _fit(shares: Array, x: Array, data: Dataset) -> Decay:
     """Both laws get the same loss, so that their R² can be compared.
 
     A fit is blank with fewer than three sizes, or if P(s) does not fall, as in a ferromagnet.
@@ -208,12 +210,8 @@ def _fit(shares: Array, x: Array) -> Decay:
     spread = (shares[:, 0] ** 2).sum(axis=1) - shares[:, 0].sum(axis=1) ** 2 / count
     return Decay(
         slope=slope[:, 0] + blank,
-        error=_jackknife(slope) + blank,
+        error=jackknife_errors(slope, data) + blank,
         curve=curves(slope)[:, 0] + blank[:, None],
         r2=1 - missed / np.maximum(spread, 1e-30),
         rmse=np.sqrt(missed / count),
     )
-
-
-def _jackknife(values: Array) -> Array:
-    return np.asarray(np.sqrt(_BLOCKS - 1) * values[:, 1:].std(axis=1))

@@ -25,22 +25,20 @@ _CELLS = 2**25
 _MOST_SHOTS = 2000
 _SAMPLE = 2048
 _MODES = 4
-_BLOCKS = 10
 
 
 def change_map(data: Dataset, observables: Sequence[Observable] | None = None) -> Layer:
     """Observables default to `standard_observables`; collective modes are always added."""
     values, errors = np.full((2, data.points), np.nan)
     edges = sweep.edges(data.theta)
-    edges = edges[np.all(data.shots("train")[edges] >= 4, axis=1)]
+    edges = edges[np.all(data.shots()[edges] >= 4, axis=1)]
     varying = int(np.count_nonzero(np.ptp(data.theta, axis=0)))
     if len(edges):
         shots = data.thinned(min(data.share(_CELLS), _MOST_SHOTS))
         probes = [*(observables or standard_observables(data)), *_collective(data)]
-        found = np.concatenate(
-            [values_of(shots, probes, np.arange(shots.rows)[rows]) for rows in shots.chunks(2**19)]
-        )
-        distance, variance = _distances(found.astype(float), shots.offsets, edges)
+        rows = np.arange(shots.rows)
+        found = np.concatenate([values_of(shots, probes, rows[piece]) for piece in shots.chunks()])
+        distance, variance = _distances(found.astype(float), shots, edges)
         theta = data.theta if varying == 1 else sweep.scaled(data.theta)
         values, errors = _per_unit(theta, edges, distance, variance, varying)
     unit = "unit of θ squared" if varying == 1 else "squared range of each parameter"
@@ -72,45 +70,64 @@ def _projection(channel: int, mode: Array, absolute: bool, shots: Shots) -> Arra
     return np.asarray(np.abs(projection) if absolute else projection)
 
 
-def _distances(found: Array, offsets: Array, edges: Array) -> tuple[Array, Array]:
-    """The squared Mahalanobis distance of each edge's means less its noise, and its variance."""
+def _distances(found: Array, shots: Dataset, edges: Array) -> tuple[Array, Array]:
+    """The squared Mahalanobis distance of each edge's means less its noise, and its variance.
+
+    The metric comes from the scatter within blocks of shots and the noise from that between them.
+    The two are independent, so the noise is subtracted without bias.
+    """
     known = ~np.isnan(found)
     found = np.where(known, found - np.nansum(found, axis=0) / np.maximum(known.sum(axis=0), 1), 0)
-    found /= found.std(axis=0) + 1e-9
-    moments = [_moments(part) for part in np.split(found, offsets[1:-1])]
-    mean, noise, scatter, freedom = (np.array(column) for column in zip(*moments, strict=True))
+    found /= found.std(axis=0) + 1e-30
+    correlation, count = shots.correlation, np.maximum(shots.shots(), 4)
+    blocks = correlation.blocks(count)
+    moments = map(_moments, np.split(found, shots.offsets[1:-1]), blocks)
+    mean, within, between = (np.array(column) for column in zip(*moments, strict=True))
+    whole, block = correlation.variance(count), correlation.variance(count / blocks)
+    freedom = count * (1 - block)
     # Whitening by the typical scatter drops observables that repeat others.
-    spreads, axes = np.linalg.eigh(scatter.sum(axis=0) / freedom.sum())
+    spreads, axes = np.linalg.eigh(within.sum(axis=0) / freedom.sum())
     repeated = np.einsum("ka,kl,la->a", axes, found.T @ found / len(found), axes) < 1e-6
     white = (axes / np.sqrt(np.maximum(spreads, 1e-6)))[:, ~repeated]
     size = white.shape[1]
-    mean, noise, scatter = mean @ white, white.T @ noise @ white, white.T @ scatter @ white
+    mean, within, between = mean @ white, white.T @ within @ white, white.T @ between @ white
+
+    # These weights are right for observables that have all of the correlation, none, or a part.
+    excess = count * (block - whole) / freedom - (blocks - 1) / (count - blocks)
+    slow = whole / freedom - 1 / (count * (count - blocks))
+    of_between = np.divide(slow, excess, 1 / (count * (blocks - 1)), where=correlation.share > 0)
+    of_within = (1 / count - of_between * (blocks - 1)) / (count - blocks)
+    noise = of_between[:, None, None] * between + of_within[:, None, None] * within
+    expected = (whole / freedom)[:, None, None] * within
+    if correlation.share.any():
+        # Observables that have less of the correlation than the slowest one show it in their noise.
+        ratios, axes = np.linalg.eigh(noise.sum(axis=0) * size / np.einsum("pkk->", expected))
+        gain = axes * np.sqrt(np.maximum(ratios, 1 / correlation.times.mean())) @ axes.T
+        expected = gain @ expected @ gain
+    unsure = (of_between * count * (block - whole) / whole) ** 2 / (blocks - 1)
+
     a, b = edges.T
-    # A few shots' worth of the typical scatter keeps frozen points from dividing by zero.
-    covariance = scatter[a] + scatter[b] + (size + 1) * np.eye(size)
-    metric = np.linalg.inv(covariance) * (freedom[a] + freedom[b])[:, None, None]
-    step, first, second = mean[a] - mean[b], metric @ noise[a], metric @ noise[b]
-    floor = np.einsum("ekk->e", first + second)
-    distance = np.einsum("ek,ekl,el->e", step, metric, step) - floor
-    square = np.maximum(4 * np.einsum("ekl,elk->e", first, second), floor**2 / max(size, 1))
-    return distance, 2.1 * square + 4 * np.maximum(distance, 0) * floor / max(size, 1)
+    # A few independent shots' worth of the typical scatter keeps frozen points from dividing by 0.
+    prior = (size + 1) * correlation.times[edges].mean(axis=1)
+    weight = freedom[a] + freedom[b] + prior - (size + 1)
+    covariance = within[a] + within[b] + prior[:, None, None] * np.eye(size)
+    metric = np.linalg.inv(covariance / weight[:, None, None])
+    step, floor = mean[a] - mean[b], metric @ (expected[a] + expected[b])
+    distance = np.einsum("ek,ekl,el->e", step, metric, step)
+    distance -= np.einsum("ekl,elk->e", metric, noise[a] + noise[b])
+    of_noise = (2 + unsure[edges].mean(axis=1)) * np.einsum("ekl,elk->e", floor, floor)
+    of_signal = 4 * np.maximum(distance, 0) * np.einsum("ekk->e", floor) / max(size, 1)
+    return distance, of_noise + of_signal
 
 
-def _moments(values: Array) -> tuple[Array, Array, Array, int]:
-    """The mean, its covariance from blocks, and the scatter within blocks with its freedom.
-
-    The two covariances are independent, so their ratio subtracts the noise without bias, and
-    blocks allow for correlated consecutive shots.
-    """
-    count = len(values)
-    blocks = max(min(_BLOCKS, count // 2), 1)
-    block = np.arange(count) * blocks // count
+def _moments(values: Array, blocks: int) -> tuple[Array, Array, Array]:
+    """The mean, and the sums of squares within and between consecutive blocks."""
+    block = np.unique(np.arange(len(values)) * blocks // len(values), return_inverse=True)[1]
     sizes = np.bincount(block)[:, None]
     means = np.add.reduceat(values, np.flatnonzero(np.diff(block, prepend=-1))) / sizes
     mean = values.mean(axis=0)
     between, within = means - mean, values - means[block]
-    noise = (between * sizes).T @ between / (max(blocks - 1, 1) * count)
-    return mean, noise, within.T @ within, count - blocks
+    return mean, within.T @ within, (between * sizes).T @ between
 
 
 def _per_unit(

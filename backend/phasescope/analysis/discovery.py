@@ -10,9 +10,9 @@ from phasescope.analysis.boundaries import Borders, Kind
 from phasescope.analysis.look import site_maps
 from phasescope.arrays import Array
 from phasescope.data import sweep
-from phasescope.data.means import Estimate
 from phasescope.errors import PhasescopeError
 from phasescope.progress import Progress, Update, reporting
+from phasescope.stats.means import Estimate
 from phasescope.symbolic.settings import FitSettings
 from phasescope.symbolic.summary import Summary
 
@@ -26,6 +26,7 @@ _ENCLOSED = 0.7
 """The share of a regime's boundary that its host must hold."""
 _VERDICTS: dict[Kind, str] = {
     "ridge": "is also a ridge of the change map, as at a transition",
+    "jump": "is an abrupt jump at the edge of the sweep, as at a transition: measure beyond it",
     "slope": "lies on the slope of a ridge of the change map: a transition is a little aside",
     "crossover": "is no ridge of the change map: a gradual crossover",
     "unclear": "is too faint in the change map to tell a transition from a crossover",
@@ -67,7 +68,6 @@ def discover(run: "Run", *, progress: Progress | None = None) -> list[Card]:
 
 def _card(run: "Run", borders: Borders, regime: int, around: Mapping[int, Kind]) -> Card:
     from phasescope.symbolic.api import find
-    from phasescope.symbolic.sampling import Contrast
 
     data, inside = run.data, run.regimes == regime
     points, notes = np.flatnonzero(inside), list(_notes(borders, regime))
@@ -76,8 +76,7 @@ def _card(run: "Run", borders: Borders, regime: int, around: Mapping[int, Kind])
         # Scattered points can form islands, and a regime then has no neighbour.
         outside = np.isin(run.regimes, list(around)) if around else None
         try:
-            contrast = Contrast.of(data, inside, outside)
-            formula = find(contrast, FitSettings(), effort=_EFFORT)[0]
+            formula = find(data, inside, outside, FitSettings(), run, effort=_EFFORT)[0]
         except PhasescopeError as error:
             notes.append(str(error))
     against = f", against regime{'s' * (len(around) > 1)} {', '.join(map(str, around))}"

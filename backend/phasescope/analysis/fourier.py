@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from phasescope.arrays import Array
 from phasescope.data import Channel, Dataset, Lattice
 from phasescope.data.features import features, present
-from phasescope.data.means import point_means
+from phasescope.stats.means import point_means
 
 MOST_PEAKS = 4
 _PEAK_POINTS = 64
@@ -30,9 +30,8 @@ class StructureFactor:
 def structure_factor(data: Dataset, point: int) -> StructureFactor:
     """S(q) of the first channel at one θ point. See `power` for the convention."""
     qx, qy, q = _grid(data.lattice)
-    shots = data.thinned(max(_CELLS // data.sites, 32), points=np.array([point]))
-    phases = waves(data.lattice, q)
-    found = point_means(shots, lambda rows: power(shots.channel(), rows, phases))[0]
+    phases, points = waves(data.lattice, q), np.array([point])
+    found = point_means(data, lambda rows: power(data.channel(), rows, phases), "all", points)[0]
     shape = len(qy), len(qx)
     return StructureFactor(qx, qy, found.mean.reshape(shape), found.error.reshape(shape))
 

@@ -16,9 +16,9 @@ from phasescope.analysis.pca import shown_rows
 from phasescope.analysis.stored import Stored
 from phasescope.arrays import Array
 from phasescope.data import MISSING, Dataset, Layer
-from phasescope.data.means import point_means
 from phasescope.errors import PhasescopeError
 from phasescope.progress import Progress, Update, reporting, within
+from phasescope.stats.means import point_means
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -119,7 +119,7 @@ def find_gauge(data: Dataset, *, progress: Progress | None = None) -> Gauge:
         (v * np.exp(1j * rotation)).real for v in (projection, magnetisation)
     )
     unexplained = np.maximum(1 - variances[0] * np.abs(first) ** 2 / sites, 0)
-    errors = np.sqrt(unexplained * sites / (variances[0] * data.shots("train").sum()))
+    errors = np.sqrt(unexplained * sites / (variances[0] * data.shots().sum()))
     about = "The length of each shot's mean spin once the gauge is removed."
     return Gauge(
         kind="xy" if xy else "ising",

@@ -11,11 +11,9 @@ from phasescope.analysis.observables import measure_all, standard_observables
 from phasescope.arrays import Array
 from phasescope.data import Channel, Dataset, Layer
 from phasescope.data.features import feature_names, measured_features
-from phasescope.data.means import Estimate, point_means
+from phasescope.stats.means import Estimate, point_means
 
 __all__ = ["StructureFactor", "first_look", "site_maps", "structure_factor"]
-
-_IMAGE_CELLS = 2**22
 
 
 def first_look(data: Dataset) -> list[Layer]:
@@ -38,11 +36,8 @@ def _contrast(layer: Layer) -> float:
 
 
 def site_maps(data: Dataset, points: Sequence[int] | Array | None = None) -> dict[str, Estimate]:
-    """By title, the (1, sites) mean image of the training shots, averaged over `points`."""
+    """By title, the (1, sites) mean image of the shots, averaged over `points`."""
     chosen = np.arange(data.points) if points is None else np.unique(points)
-    if np.diff(data.offsets)[chosen].sum() * data.sites > _IMAGE_CELLS:
-        most = max(_IMAGE_CELLS // (data.sites * len(chosen)), 10)
-        data, chosen = data.thinned(most, points=chosen), np.arange(len(chosen))
     images = {}
     for channel in data.channels:
         mean = point_means(data, partial(_site_values, channel), points=chosen).pooled()

@@ -19,7 +19,7 @@ def leading_modes(
     passes: int = 5,
     progress: Progress = silent,
 ) -> tuple[Array, Array, float]:
-    """The `count` largest eigenvalues of ⟨v v†⟩ over the training shots, their (count, size)
+    """The `count` largest eigenvalues of ⟨v v†⟩ over the shots, their (count, size)
     eigenvectors, and the trace. `vectors` gives the (rows, size) real or complex v.
 
     Short vectors are diagonalised exactly, long ones by subspace iteration in linear time.
@@ -30,13 +30,13 @@ def leading_modes(
         basis, passes = np.eye(size), 1
     else:
         basis = np.random.default_rng(0).normal(size=(size, count + _SPARE))
-    shots = data.shots("train").sum()
+    shots = data.shots().sum()
     for done in range(passes):
         basis = np.linalg.qr(basis)[0].astype(first.dtype)
         image, trace = np.zeros(basis.shape, np.result_type(first, float)), 0.0
         for rows in data.chunks():
             progress(Update((done + rows.start / data.rows) / passes, "Finding components"))
-            v, weights = vectors(rows), (data.weights("train", rows) / shots).astype(np.float32)
+            v, weights = vectors(rows), (data.weights("all", rows) / shots).astype(np.float32)
             image += v.T @ ((v.conj() @ basis) * weights[:, None])
             if done == passes - 1:
                 trace += float(np.einsum("ij,ij->i", v, v.conj()).real @ weights)

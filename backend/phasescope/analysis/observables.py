@@ -14,10 +14,8 @@ from phasescope.arrays import Array
 from phasescope.data import Channel, Dataset, Lattice, Layer
 from phasescope.data.channel import PAULIS
 from phasescope.data.features import feature_names, features, present
-from phasescope.data.means import point_means
+from phasescope.stats.means import point_means
 
-CELLS = 2**27
-"""Beyond this many site values, maps of observables use an even share of each point's shots."""
 _SHELLS = {"nn": "nearest", "nnn": "next-nearest"}
 _STRINGS = 2
 
@@ -57,7 +55,6 @@ def values_of(data: Dataset, observables: Sequence[Observable], rows: Array) -> 
 
 
 def measure_all(data: Dataset, observables: Sequence[Observable]) -> list[Layer]:
-    data = data.limited(CELLS)
     found = point_means(data, partial(values_of, data, observables))
     return [
         Layer(o.key, o.title, o.about, found.mean[:, i], found.error[:, i], o.scale)
@@ -140,7 +137,7 @@ def _of(data: Dataset, index: int, shells: list[Array]) -> Iterator[Observable]:
         )
     elif channel.kind != "angle":
         for feature, name in enumerate(names):
-            suffix = f"_{feature}" if len(names) > 1 else ""
+            suffix = f"_{channel.coding[feature]:g}" if len(names) > 1 else ""
             title = f"Share of {name}" if suffix else "Density"
             yield Observable(
                 f"density{suffix}",

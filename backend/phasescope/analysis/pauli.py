@@ -9,8 +9,8 @@ from phasescope.arrays import Array
 from phasescope.data import Channel, Dataset, Layer
 from phasescope.data.channel import PAULIS
 from phasescope.data.features import features
-from phasescope.data.means import Observable, point_means
 from phasescope.errors import PhasescopeError
+from phasescope.stats.means import PerShot, point_means
 
 FEWEST_MATCHES = 10
 """A string that fewer shots of a point match is not measurable there."""
@@ -40,7 +40,7 @@ def measure(data: Dataset, text: str, method: Literal["mean", "median"] = "mean"
     strings, factors = list(weights), np.column_stack(list(weights.values()))
     each = point_means(data, lambda rows: _outcomes(channel, strings, rows))
     measurable = np.all((each.count >= FEWEST_MATCHES) | (factors == 0), axis=1)
-    scale = factors * data.shots("train")[:, None] / np.maximum(each.count, 1)
+    scale = factors * data.shots()[:, None] / np.maximum(each.count, 1)
     means = np.nan_to_num(each.mean)
 
     def estimate(rows: Array) -> Array:
@@ -139,7 +139,7 @@ def _outcomes(channel: Channel, strings: list[String], rows: Array) -> Array:
     return np.where(products == 0, np.float32("nan"), products)
 
 
-def _median(data: Dataset, point: int, estimate: Observable) -> tuple[float, float]:
+def _median(data: Dataset, point: int, estimate: PerShot) -> tuple[float, float]:
     """Shots are dealt to the groups in turn, since files often list them basis by basis."""
     shots = estimate(data.draw(point, 10**5))[:, 0]
     means = [shots[group::_GROUPS].mean() for group in range(min(_GROUPS, len(shots)))]

@@ -11,9 +11,9 @@ from phasescope.arrays import Array
 from phasescope.data import Dataset, Layer
 from phasescope.data.channel import Rows
 from phasescope.data.features import feature_names, features, present
-from phasescope.data.means import point_means
 from phasescope.errors import PhasescopeError
 from phasescope.progress import Progress, reporting, within
+from phasescope.stats.means import point_means
 
 SHOWN_SHOTS = 4000
 _MAPPED = 3
@@ -42,7 +42,7 @@ def pca(
     *,
     progress: Progress | None = None,
 ) -> PCA:
-    """Each site's mean over the training shots is removed, and stands in where a site is missing.
+    """Each site's mean over the shots is removed, and stands in where a site is missing.
 
     For angles, `part` picks their cosines, their sines or both.
     """
@@ -63,19 +63,17 @@ def pca(
         return flat, measured
 
     sums = sum(
-        np.array(
-            [data.weights("train", rows).astype(np.float32) @ array for array in raw(rows)], float
-        )
+        np.array([data.weights("all", rows).astype(float) @ array for array in raw(rows)], float)
         for rows in data.chunks()
     )
     total, count = np.asarray(sums)
-    centre = (total / np.maximum(count, 1)).astype(np.float32)
+    centre = total / np.maximum(count, 1)
 
     def centred(rows: Rows) -> Array:
         values, measured = raw(rows)
-        values -= centre
+        values -= centre.astype(values.dtype)
         values *= measured
-        return values
+        return values.astype(np.float32, copy=False)
 
     with reporting(progress) as report:
         variances, modes, trace = leading_modes(
@@ -102,7 +100,7 @@ def pca(
         layers.append(
             Layer(f"abs_pc{name}", f"|Component {name}|", about, absolute.mean, absolute.error)
         )
-    share = data.shots("train") / data.shots("train").sum()
+    share = data.shots() / data.shots().sum()
     spread = np.sqrt(share**2 @ np.nan_to_num(means.error[:, 2 * size :]) ** 2) * data.sites
     rows = shown_rows(data)
     return PCA(
@@ -117,6 +115,6 @@ def pca(
 
 
 def shown_rows(data: Dataset) -> Array:
-    """As many training shots as a scatter plot can show, spread evenly over the points."""
+    """As many shots as a scatter plot can show, spread evenly over the points."""
     most = -(-SHOWN_SHOTS // data.points)
     return np.concatenate([data.draw(point, most) for point in range(data.points)])

@@ -22,7 +22,8 @@ class Channel:
     name: str
     kind: Kind
     values: Array
-    """(rows, sites). Levels and Pauli outcomes: int8 level index. Else float32 (radians)."""
+    """(rows, sites). Levels and Pauli outcomes: int8 level index. Angles: float32 radians.
+    Real values: float32, or float64 where that would lose their variation."""
     coding: tuple[float, ...] = ()
     """The number that each level stands for: (0, 1), (-1, 1), (0, …, K-1), or (1, -1) for Pauli."""
     bases: Array | None = None

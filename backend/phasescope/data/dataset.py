@@ -9,9 +9,11 @@ from typing import Literal
 
 import numpy as np
 
-from phasescope.arrays import Array
+from phasescope.arrays import WORK_CELLS, Array, slices
 from phasescope.data.channel import Channel
+from phasescope.data.correlation import Correlation
 from phasescope.data.lattice import Lattice
+from phasescope.data.sequence import arrange
 from phasescope.data.split import HOLDOUT, hold_out
 from phasescope.errors import PhasescopeError
 from phasescope.folders import read_record, whole_folder, write_record
@@ -44,7 +46,11 @@ class Dataset:
     counts: Array | None
     """(rows,) int64 shots that each row stands for, if not 1."""
     held: Array
-    """(rows,) int64 shots of each row that are held out."""
+    """(rows,) int64 shots of each row that are held out of training and of fits, to score them."""
+    correlation: Correlation
+    """Between consecutive shots. Every error, block and shuffle rests on it."""
+    sequence: Array | None
+    """(rows,) each point's rows in the order in which they are split and sampled, if not theirs."""
     name: str = ""
     simulated: bool = False
     """Made by our simulators, and always labelled so."""
@@ -81,8 +87,18 @@ class Dataset:
             counts = None if counts is None else counts[rows]
         offsets = np.r_[0, np.cumsum(np.bincount(point_of_block, sizes))].astype(np.int64)
         counts = None if counts is None or np.all(counts == 1) else counts.astype(np.int64)
-        held = hold_out(offsets, counts, HOLDOUT)
-        return cls(tuple(parameters), points, offsets, tuple(channels), lattice, counts, held)
+        correlation, sequence = _arranged(channels, offsets, counts)
+        return cls(
+            parameters=tuple(parameters),
+            theta=points,
+            offsets=offsets,
+            channels=tuple(channels),
+            lattice=lattice,
+            counts=counts,
+            held=hold_out(offsets, counts, HOLDOUT, sequence),
+            correlation=correlation,
+            sequence=sequence,
+        )
 
     def __repr__(self) -> str:
         return (
@@ -131,18 +147,24 @@ class Dataset:
         total = np.diff(offsets) if counts is None else np.add.reduceat(counts, offsets[:-1])
         return total - held if part == "train" else total
 
-    def rows_at(self, point: int, part: Part = "train") -> Array:
-        """The rows of one point that give shots to `part`."""
+    def rows_at(self, point: int, part: Part = "all") -> Array:
+        """The rows of one point that give shots to `part`, in the order of `sequence`."""
         start, stop = self.offsets[point : point + 2]
-        return np.asarray(start + np.flatnonzero(self.weights(part, slice(start, stop))))
+        rows = np.arange(start, stop) if self.sequence is None else self.sequence[start:stop]
+        return np.asarray(rows[self.weights(part, rows) > 0])
+
+    def rows_of(self, part: Part = "all") -> Array:
+        """`rows_at` of every point, one after the other."""
+        rows = np.arange(self.rows) if self.sequence is None else self.sequence
+        return np.asarray(rows[self.weights(part, rows) > 0])
 
     def point_of(self, rows: Array) -> Array:
         return np.searchsorted(self.offsets, rows, side="right") - 1
 
-    def draw(self, point: int, most: int, part: Part = "train", seed: int = 0) -> Array:
+    def draw(self, point: int, most: int, part: Part = "all", seed: int = 0) -> Array:
         """The rows of up to `most` shots of one point, each standing for one shot.
 
-        Single shots come in the order taken, evenly spread. Counted shots come in random order.
+        Correlated shots come in the order taken, evenly spread, and all others in random order.
         """
         rows = self.rows_at(point, part)
         if self.counts is None:
@@ -152,21 +174,24 @@ class Dataset:
         picks = np.random.default_rng([seed, point]).choice(total, min(most, total), replace=False)
         return np.asarray(rows[np.searchsorted(ends, picks, side="right")])
 
-    def thinned(self, most: int, part: Part = "train", points: Array | None = None) -> "Dataset":
+    def thinned(self, most: int, part: Part = "all", points: Array | None = None) -> "Dataset":
         """Up to `most` single shots of `part` at each point, or each of `points`; none held out.
 
         No point is dropped, so with `heldout` some may be empty.
         """
         points = np.arange(self.points) if points is None else points
         picks = [self.draw(point, most, part) for point in points.tolist()]
-        rows = np.concatenate(picks)
+        rows, sizes = np.concatenate(picks), np.array([len(own) for own in picks])
+        strides = np.maximum(self.shots(part)[points] / np.maximum(sizes, 1), 1)
         return replace(
             self,
             theta=self.theta[points],
-            offsets=np.cumsum([0, *map(len, picks)]),
+            offsets=np.r_[0, np.cumsum(sizes)],
             channels=tuple(channel.take(rows) for channel in self.channels),
             counts=None,
             held=np.zeros(len(rows), np.int64),
+            correlation=self.correlation[points].thinned(strides),
+            sequence=None,
         )
 
     def share(self, cells: int, least: int = 32) -> int:
@@ -177,16 +202,15 @@ class Dataset:
         """This data set or, if it has more than `cells` site values, a thinned one."""
         return self if self.rows * self.sites <= cells else self.thinned(self.share(cells))
 
-    def chunks(self, cells: int = 2**21) -> Iterator[slice]:
-        """Slices of rows that hold about `cells` site values, to bound memory."""
-        step = max(cells // self.sites, 1)
-        return (slice(start, start + step) for start in range(0, self.rows, step))
+    def chunks(self) -> Iterator[slice]:
+        """Slices of rows that bound the memory of a pass over all shots."""
+        return slices(self.rows, self.sites, WORK_CELLS // 4)
 
     def resplit(self, holdout: float) -> "Dataset":
         """The same shots, with this fraction of each point's held out."""
         if not 0 < holdout < 1:
             raise PhasescopeError("The held-out fraction must lie between 0 and 1.")
-        return replace(self, held=hold_out(self.offsets, self.counts, holdout))
+        return replace(self, held=hold_out(self.offsets, self.counts, holdout, self.sequence))
 
     @cached_property
     def checksum(self) -> str:
@@ -231,27 +255,48 @@ class Dataset:
             "simulated": self.simulated,
             "dropped": dict(self.dropped),
             "notes": self.notes,
+            "timed": self.correlation.timed,
         }
+        arrays = self._arrays() | {"share": self.correlation.share, "decay": self.correlation.decay}
+        if self.sequence is not None:
+            arrays["sequence"] = self.sequence
         with whole_folder(folder) as scratch:
-            write_record(scratch, facts, self._arrays())
+            write_record(scratch, facts, arrays)
 
     @classmethod
     def open(cls, folder: Path) -> "Dataset":
         facts, arrays = read_record(folder)
         shape = tuple(facts["shape"]) if facts["shape"] else None
+        channels = tuple(
+            Channel(name, kind, arrays[f"values-{i}"], tuple(coding), arrays.get(f"bases-{i}"))
+            for i, (name, kind, coding) in enumerate(facts["channels"])
+        )
+        if "timed" in facts:
+            correlation = Correlation(arrays["share"], arrays["decay"], facts["timed"])
+            sequence = arrays.get("sequence")
+        else:
+            # Release 0.1.0 stored neither.
+            correlation, sequence = _arranged(channels, arrays["offsets"], arrays.get("counts"))
         return cls(
             parameters=tuple(Parameter(**parameter) for parameter in facts["parameters"]),
             theta=arrays["theta"],
             offsets=arrays["offsets"],
-            channels=tuple(
-                Channel(name, kind, arrays[f"values-{i}"], tuple(coding), arrays.get(f"bases-{i}"))
-                for i, (name, kind, coding) in enumerate(facts["channels"])
-            ),
+            channels=channels,
             lattice=Lattice(arrays["positions"], shape, tuple(arrays["periods"])),
             counts=arrays.get("counts"),
             held=arrays["held"],
+            correlation=correlation,
+            sequence=sequence,
             name=facts["name"],
             simulated=facts["simulated"],
             dropped=facts["dropped"],
             notes=tuple(facts["notes"]),
         )
+
+
+def _arranged(
+    channels: Sequence[Channel], offsets: Array, counts: Array | None
+) -> tuple[Correlation, Array | None]:
+    if counts is None:
+        return arrange(channels, offsets)
+    return Correlation.independent(len(offsets) - 1, timed=False), None

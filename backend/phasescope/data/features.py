@@ -17,7 +17,7 @@ def feature_names(channel: Channel) -> list[str]:
 
 
 def features(channel: Channel, rows: Rows) -> Array:
-    """(rows, features, sites) float32.
+    """(rows, features, sites) float32, or float64 for real values that need it.
 
     Two levels give a spin ±1, K levels their indicators, an angle its cosine and sine, and a Pauli
     outcome its sign in the place of its basis.

@@ -7,6 +7,8 @@ import numpy as np
 from phasescope.arrays import Array
 from phasescope.data.dataset import Parameter
 
+_NAMED = 3
+
 
 def span(parameter: Parameter, low: float, high: float) -> str:
     values = f"{low:.4g}" if low == high else f"{low:.4g} to {high:.4g}"
@@ -14,8 +16,11 @@ def span(parameter: Parameter, low: float, high: float) -> str:
 
 
 def extent(parameters: Sequence[Parameter], theta: Array) -> str:
-    """Where some points lie, such as `h = 0.2 to 0.5, T = 1 K`."""
-    return ", ".join(map(span, parameters, theta.min(axis=0), theta.max(axis=0)))
+    """Where some points lie, such as `h = 0.2 to 0.5, T = 1 K`; of many parameters, the first."""
+    spans = list(map(span, parameters, theta.min(axis=0), theta.max(axis=0)))
+    if len(spans) > _NAMED + 1:
+        spans[_NAMED:] = [f"and {len(spans) - _NAMED} more parameters"]
+    return ", ".join(spans)
 
 
 def axes(theta: Array) -> list[Array]:

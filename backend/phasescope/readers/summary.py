@@ -45,7 +45,7 @@ def _lattice(lattice: Lattice) -> str:
 def _site_means(data: Dataset) -> list[float | None]:
     """Of the first channel; None for a site that was never measured."""
     totals, shots = np.zeros((2, data.sites))
-    for rows in data.chunks(2**18):
+    for rows in data.chunks():
         values, weights = data.channel().numbers(rows), data.weights(rows=rows).astype(float)
         seen = ~np.isnan(values)
         totals += weights @ np.where(seen, values, 0)

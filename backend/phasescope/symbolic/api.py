@@ -1,6 +1,7 @@
 """From a region to an order parameter, with its evidence."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,9 +18,11 @@ from phasescope.symbolic.genetic import genetic_search
 from phasescope.symbolic.grammar import parse
 from phasescope.symbolic.model import Model
 from phasescope.symbolic.objectives import boundary
-from phasescope.symbolic.sampling import Contrast
+from phasescope.symbolic.outliers import without_strays
+from phasescope.symbolic.sampling import CHOOSING, Contrast
 from phasescope.symbolic.search import Candidate, Ladder, sparse_search
 from phasescope.symbolic.settings import MOST_SITES, FitSettings, Objective
+from phasescope.symbolic.significance import drawing_gain
 from phasescope.symbolic.summary import Summary
 from phasescope.symbolic.variables import variables_of
 
@@ -28,6 +31,10 @@ if TYPE_CHECKING:
 
 _FAINT = 12
 """Standard errors. A smaller difference is searched for again, on four times the shots."""
+_CLEAR = 3
+"""Standard errors on the choosing shots, which noise passes about once in a thousand searches."""
+_PLAIN = 6
+"""Standard errors of a point. The highest and the lowest of a noisy map seldom differ by more."""
 
 
 def explain(
@@ -50,32 +57,61 @@ def explain(
         FitSettings, settings, fields | ({"objective": objective} if objective else {})
     )
     check(data, inside, outside, settings, run)
-    contrast = Contrast.of(data, inside, outside, settings.seed)
     with reporting(progress) as report:
-        summary, model, rungs = find(contrast, settings, run, within(report, 0, 0.85))
-        return Formula.of(summary, model, rungs, data, within(report, 0.85, 1))
+        found = find(data, inside, outside, settings, run, within(report, 0, 0.85))
+        return Formula.of(*found, data, within(report, 0.85, 1))
 
 
 def find(
-    contrast: Contrast,
+    data: Dataset,
+    inside: Array,
+    outside: Array | None,
     settings: FitSettings,
     run: "Run | None" = None,
     progress: Progress = silent,
     effort: float = 1,
 ) -> tuple[Summary, Model, Sequence[Model]]:
     """What `explain` says, without the map: the summary, the chosen model and the ladder's."""
+    data, notes = without_strays(data)
+    contrast = Contrast.of(data, inside, outside, settings.seed)
     if settings.genetic:
         ladder = genetic_search(contrast, settings, run, within(progress, 0, 0.9))
     else:
         ladder = sparse_search(contrast, settings, run, within(progress, 0, 0.4), effort)
     chosen, clarity = choose(ladder, contrast, effort)
     if clarity < _FAINT and settings.l1 and not settings.genetic and ladder.thinned:
-        ladder = sparse_search(contrast, settings, run, within(progress, 0.4, 0.9), 4 * effort)
-        chosen, clarity = choose(ladder, contrast, 4 * effort)
-    progress(Update(0.9, "Scoring on held-out shots"))
-    summary, model = judge(ladder, chosen, contrast, effort, promising=clarity > 0)
-    rungs = [candidate.model for candidate in ladder.candidates]
-    return summary.model_copy(update={"settings": settings}), model, rungs
+        effort *= 4
+        ladder = sparse_search(contrast, settings, run, within(progress, 0.4, 0.7), effort)
+        chosen, clarity = choose(ladder, contrast, effort)
+    progress(Update(0.7, "Scoring on held-out shots"))
+    summary, model = judge(ladder, chosen, contrast, effort)
+    if not summary.significant and clarity > CHOOSING**0.5 * drawing_gain(contrast) + _CLEAR:
+        if settings.objective == "sr1" and not settings.genetic:
+            contrast = replace(contrast, data=data.resplit(0.5))
+            ladder = sparse_search(contrast, settings, run, within(progress, 0.7, 1), effort)
+            summary, model = judge(ladder, choose(ladder, contrast, effort)[0], contrast, effort)
+            notes.append("The difference is faint, so half of the shots were held out to test it.")
+        if not summary.significant:
+            notes.append(
+                f"The training shots do differ, by {clarity:.0f} errors, but the held-out shots "
+                "do not confirm that. Take more shots."
+            )
+    if run is not None and not summary.significant:
+        notes += _unexplained(run, contrast)
+    summary = summary.noting(*notes).model_copy(update={"settings": settings})
+    return summary, model, [candidate.model for candidate in ladder.candidates]
+
+
+def _unexplained(run: "Run", contrast: Contrast) -> Iterator[str]:
+    """A sentence, if a latent tells the regions apart by far more than drawing them could."""
+    sides = contrast.inside, contrast.outside
+    steps = np.abs(np.subtract(*(run.latents[side].mean(axis=0) for side in sides)))
+    steps /= np.sqrt(np.mean(np.nan_to_num(run.latent_errors) ** 2, axis=0)) + 1e-12
+    if len(steps) and steps.max() > _PLAIN:
+        yield (
+            f"The model sees a difference that no term explains: z{steps.argmax() + 1} differs by "
+            f"{steps.max():.0f} times the error of a point."
+        )
 
 
 def evaluate(
@@ -96,7 +132,14 @@ def evaluate(
     if inside is None:
         summary = describe(candidate, data, "This formula was typed. Select a region to score it.")
     else:
-        summary = judge(Ladder([candidate]), 0, Contrast.of(data, inside, outside), typed=True)[0]
+        cleaned, notes = without_strays(data)
+        contrast = Contrast.of(cleaned, inside, outside)
+        summary = judge(Ladder([candidate]), 0, contrast, typed=True)[0].noting(*notes)
+    if model.tree is not None:
+        summary = summary.noting(
+            "Each ⟨ ⟩ is a mean over sites within one shot, so f is computed shot by shot and only "
+            "then averaged. It is not a function of means over shots, such as a Binder cumulant."
+        )
     with reporting(progress) as report:
         formula = Formula.of(summary, model, [], data, report)
     if np.isnan(formula.layer.values).all():

@@ -10,7 +10,7 @@ from phasescope.symbolic.pools import geometry_of
 from phasescope.symbolic.sampling import Contrast
 from phasescope.symbolic.scores import filled, score, shortest_as_good
 from phasescope.symbolic.search import Candidate, Ladder
-from phasescope.symbolic.shuffling import LEVEL, shuffle
+from phasescope.symbolic.significance import LEVEL, shuffle
 from phasescope.symbolic.summary import Rung, Summary, WeightedTerm
 from phasescope.symbolic.table import Shots, Table
 from phasescope.symbolic.variables import mixes_bases
@@ -19,7 +19,6 @@ from phasescope.symbolic.variables import mixes_bases
 _CHOOSING = 50_000, 2e6
 _SCORING = 250_000, 1e7
 _SLOPE_ROWS = 1000
-_FEW_HELD_OUT = 20
 _SHADOW_GROUP = 9
 
 
@@ -33,7 +32,8 @@ def choose(ladder: Ladder, contrast: Contrast, effort: float) -> tuple[int, floa
         values, shots = groups.means(values), shots.merged(groups)
     chosen = shortest_as_good([score(own, shots, contrast.inside) for own in values])
     signed, own = contrast.balanced(shots), filled(values[chosen])
-    noise = np.sqrt(np.sum((signed * (own - np.abs(signed) @ own)) ** 2 / shots.weights))
+    times = contrast.data.correlation.times[shots.batches]
+    noise = np.sqrt(np.sum((signed * (own - np.abs(signed) @ own)) ** 2 * times / shots.weights))
     return chosen, float(signed @ own / noise) if noise else 0.0
 
 
@@ -42,7 +42,6 @@ def judge(
     chosen: int,
     contrast: Contrast,
     effort: float = 1,
-    promising: bool = True,
     typed: bool = False,
 ) -> tuple[Summary, Model]:
     """The summary, and the model on offer: an empty one if a search found only noise."""
@@ -50,29 +49,37 @@ def judge(
     shots = contrast.shots("score", _rows(data, effort, *_SCORING))
     values = values_of([c.model for c in ladder.candidates], shots)
     scores = [score(own, shots, contrast.inside) for own in values]
-    control = shuffle(candidate.model, values[chosen], shots, contrast, effort)
-    significant = promising and control.p_value <= LEVEL
+    fitted = 0 if typed else len(candidate.model.terms) * np.log(ladder.searched + 1)
+    control = shuffle(values[chosen], shots, contrast, fitted)
+    significant = control.p_value <= LEVEL
     own = scores[chosen]
     figures = (
         f"On held-out shots the AUC is {own.auc_points:.3f} per point and {own.auc_shots:.3f} per "
         f"shot (p {'≤' if control.p_value <= 0.001 else '='} {control.p_value:.2g} against "
-        "shuffled labels)."
+        "shuffled labels, allowing for a region that was drawn on noise)."
     )
     if significant:
         verdict = f"f is larger inside the region by more than shot noise. {figures}"
     elif typed:
-        verdict = f"f is not larger inside the region by more than shot noise. {figures}"
+        verdict = f"The shots do not show f to be larger inside the region. {figures}"
     elif ladder.followed:
         candidate = Candidate(Model(), 0, candidate.converged)
         verdict = (
-            "No formula that follows this run's gradients is larger inside the region by more "
-            f"than shot noise. {figures} The objective sr1 tests whether the regions differ at all."
+            "No formula that follows this run's gradients was shown to be larger inside the "
+            f"region. {figures} The objective sr1 searches without them."
         )
     else:
         candidate = Candidate(Model(), 0, candidate.converged)
-        verdict = f"The regions differ by no more than shot noise: no order parameter. {figures}"
-        if np.bincount(contrast.inside[shots.batches], shots.weights).min() < _FEW_HELD_OUT:
-            verdict += " Few shots are held out here: select more points, or hold out more."
+        verdict = (
+            f"No order parameter was found. Of {ladder.searched:,} terms ({ladder.scope}), the "
+            f"best formula shows no more than shot noise could. {figures} The regions may still "
+            "differ in a way that these terms cannot express."
+        )
+    if not significant and (own.auc_points or 0) > 0.9:
+        verdict += (
+            " So high an AUC can come about by chance with so few points and shots: select more "
+            "points, or hold out more shots."
+        )
     if not candidate.converged:
         verdict += " The fit did not converge, so its weights may be off."
     rungs = [
@@ -121,7 +128,7 @@ def _rows(data: Dataset, effort: float, rows: int, cells: float) -> int:
 
 def _slopes(model: Model, data: Dataset) -> tuple[float, ...]:
     """The mean of ∂f/∂term, over training shots from all of θ."""
-    rows = np.flatnonzero(data.weights("train"))
+    rows = data.rows_of("train")
     rows = rows[:: len(rows) // _SLOPE_ROWS + 1]
     shots = Shots(data, rows, data.weights("train", rows), np.zeros(len(rows), int))
     columns = Table(model.terms, data.lattice)(shots).astype(float)

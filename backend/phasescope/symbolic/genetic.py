@@ -68,7 +68,7 @@ def genetic_search(
         pooled = folded(Model(tuple(products), tuple(products.values())), data, symmetric=True)
         sums = sparse_search(contrast, linear, None, silent, 1, pooled).candidates
         candidates += [replace(own, size=_nodes(own.model.terms)) for own in sums]
-    return _ladder(candidates)
+    return Ladder(_distinct(candidates), searched=len(terms), scope=settings.scope)
 
 
 def _nodes(terms: Sequence[Term]) -> int:
@@ -121,13 +121,13 @@ def _closed_form(
         if np.isfinite(compute(tree, {"r": r})).all():
             term = Term(factors, Pool("pairs"), tree)
             candidates.append(replace(weigh([term], contrast, settings, run), size=size))
-    return replace(_ladder(candidates), followed=free.followed)
+    return replace(free, candidates=_distinct(candidates), scope=settings.scope)
 
 
-def _ladder(candidates: Iterable[Candidate]) -> Ladder:
+def _distinct(candidates: Iterable[Candidate]) -> list[Candidate]:
     """Without longer expressions that came to the same sum."""
     distinct: dict[object, Candidate] = {}
     for candidate in sorted(candidates, key=lambda candidate: candidate.size):
         if candidate.model.terms:
             distinct.setdefault(candidate.model.tree or frozenset(candidate.model.terms), candidate)
-    return Ladder(list(distinct.values()) or [Candidate(Model(), 0)])
+    return list(distinct.values()) or [Candidate(Model(), 0)]

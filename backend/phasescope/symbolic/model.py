@@ -9,8 +9,8 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.data import Dataset, Layer
-from phasescope.data.means import point_means
 from phasescope.progress import Progress, Update, silent
+from phasescope.stats.means import point_means
 from phasescope.symbolic import expression
 from phasescope.symbolic.expression import Node, Style, named, number, times
 from phasescope.symbolic.pairs import Pairs, are_many_pairs
@@ -84,17 +84,16 @@ class Model:
         return np.where(np.abs(values) < 1e100, values, np.nan)
 
     def layer(self, data: Dataset, progress: Progress = silent) -> Layer:
-        """The mean of f over the training shots of each point."""
-        rows = np.flatnonzero(data.weights("train"))
-        shots = Shots(data, rows, data.weights("train", rows), data.point_of(rows))
-        values = np.zeros(data.rows)
-        values[rows] = values_of([self], shots, self.tree is None, progress)[0]
+        """The mean of f over the shots of each point."""
+        rows = np.arange(data.rows)
+        shots = Shots(data, rows, data.weights(), data.point_of(rows))
+        values = values_of([self], shots, self.tree is None, progress)[0]
         found = point_means(data, lambda rows: values[rows, None])
         # A mean over only those shots where f happens to be defined would mislead.
-        blank = np.where(found.count[:, 0] < data.shots("train"), np.nan, 0)
+        blank = np.where(found.count[:, 0] < data.shots(), np.nan, 0)
         about = (
-            "The mean of the formula over each point's training shots. It is blank where a term "
-            "was never measured or f is undefined."
+            "The mean of the formula over each point's shots. It is blank where a term was never "
+            "measured or f is undefined."
         )
         mean, error = found.mean[:, 0] + blank, found.error[:, 0] + blank
         return Layer("f", "Order parameter f", about, mean, error, "signed")

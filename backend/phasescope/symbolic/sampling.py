@@ -14,7 +14,7 @@ from phasescope.symbolic.table import Shots
 
 Role = Literal["fit", "choose", "score"]
 
-_CHOOSING = 0.3
+CHOOSING = 0.3
 """The share of training shots that choose among fitted formulas."""
 
 
@@ -72,15 +72,14 @@ class Contrast:
     @cached_property
     def _parts(self) -> tuple[Array, Array]:
         """The training rows and the held-out rows."""
-        held = self.data.held > 0
-        return np.flatnonzero(~held), np.flatnonzero(held)
+        return self.data.rows_of("train"), self.data.rows_of("heldout")
 
     def _ordered(self, role: Role, quota: Array) -> Shots:
         """Evenly spread. Those that choose are one stretch, so correlated shots share a role."""
         part = self._parts[role == "score"]
-        bounds = np.searchsorted(part, self.data.offsets)
-        sizes = np.diff(bounds)
-        stretch = np.maximum(np.round(_CHOOSING * sizes).astype(int), 1)
+        sizes = self.data.shots("heldout" if role == "score" else "train")
+        bounds = np.cumsum(sizes) - sizes
+        stretch = np.maximum(np.round(CHOOSING * sizes).astype(int), 1)
         start = (np.arange(len(sizes)) * 7919 + self.seed) % np.maximum(sizes - stretch + 1, 1)
         skipped = np.where(sizes > 1, stretch, 0)
         available = {"fit": sizes - skipped, "choose": stretch, "score": sizes}[role]
@@ -98,7 +97,7 @@ class Contrast:
         rows = self.data.rows_at(point, part)
         weights = self.data.weights(part, rows)
         rng = np.random.default_rng([self.seed, point])
-        choosing = rng.binomial(weights, _CHOOSING)
+        choosing = rng.binomial(weights, CHOOSING)
         if role != "score" and 0 < choosing.sum() < weights.sum():
             weights = choosing if role == "choose" else weights - choosing
         if (weights.sum() if single else len(rows)) > (quota := max(quota, 16)):

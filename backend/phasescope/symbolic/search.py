@@ -57,6 +57,10 @@ class Ladder:
     """The run and the map that gave the gradients."""
     thinned: bool = False
     """Whether many training shots were not looked at."""
+    searched: int = 0
+    """The terms that there were to choose from."""
+    scope: str = ""
+    """What they were, in words."""
 
 
 def sparse_search(
@@ -89,7 +93,8 @@ def sparse_search(
     ]
     trained = contrast.data.shots("train")[contrast.inside | contrast.outside].sum()
     thinned = bool(problem.task.shots.weights.sum() < trained / 2)
-    return Ladder(found or [Candidate(Model(), 0)], problem.task.followed, thinned)
+    found = found or [Candidate(Model(), 0)]
+    return Ladder(found, problem.task.followed, thinned, len(terms), settings.scope)
 
 
 def weigh(

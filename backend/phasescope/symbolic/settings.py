@@ -77,3 +77,15 @@ class FitSettings(BaseModel):
         60, ge=1, le=3600, description="Seconds that PySR may search, after Julia has started."
     )
     seed: int = Field(0, ge=0, lt=2**31, description="Seed of subsamples, shuffles and PySR.")
+
+    @property
+    def scope(self) -> str:
+        """What is searched, in words."""
+        if self.genetic:
+            return f"{self.genetic}, combined by PySR with {' '.join(self.operators)}"
+        if "pairs" in self.terms:
+            return "every pair of sites"
+        products = f"products of up to {self.order} sites" if self.order > 1 else "single sites"
+        if self.sites:
+            return f"{products}, among the {len(set(self.sites))} that were picked"
+        return f"{products}, of the families {', '.join(self.terms)}"

@@ -12,7 +12,6 @@ from phasescope.symbolic.objectives import Task
 
 NEWTON_STEPS = 40
 QUASI_NEWTON_STEPS = 150
-_BLOCKS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,10 +125,7 @@ class Problem:
         return Fit(np.arange(count), found.x, bool(found.success))
 
     def errors(self, fit: Fit) -> Array:
-        """(terms,) standard errors from shot noise, by the sandwich formula.
-
-        Consecutive shots enter in blocks, so that their correlation counts.
-        """
+        """(terms,) standard errors from shot noise, by the sandwich formula."""
         columns, shots = self.columns(fit.terms), self.task.shots
         slope = self.loss(_combined(fit.weights, columns))[1]
         scores = columns * slope
@@ -138,10 +134,12 @@ class Problem:
         elif np.min(lengths := np.diff(shots.starts, append=len(shots))) > 1:
             # Points differ by design, which is no noise.
             scores = scores - shots.spread(shots.means(scores))
-            starts = shots.grouped(max(int(lengths.min()) // _BLOCKS, 1)).starts
-            scores = np.add.reduceat(scores, starts, axis=1) / np.sqrt(
-                1 - len(lengths) / len(starts)
+            points = shots.data.point_of(shots.rows[shots.starts])
+            correlation = shots.data.correlation[points].thinned(
+                shots.data.shots()[points] / lengths
             )
+            factors = correlation.inflation(lengths) * lengths / (lengths - 1)
+            scores = scores * shots.spread(np.sqrt(factors))
         inverse = np.linalg.inv(self.quadratic(columns, fit.weights)[2])
         return np.asarray(np.linalg.norm(inverse @ scores, axis=1)[1:])
 

@@ -1,5 +1,7 @@
 """What is said about a formula: the content of `formula.json`."""
 
+from typing import Self
+
 from pydantic import BaseModel, ConfigDict, Field
 
 from phasescope.symbolic.settings import FitSettings
@@ -48,7 +50,7 @@ class Summary(Scores):
     )
     constant: float = 0.0
     significant: bool | None = Field(
-        None, description="Whether the regions differ by more than shot noise, at the 5% level."
+        None, description="Whether f is larger inside the region beyond noise, at the 5% level."
     )
     p_value: float | None = Field(
         None, description="Share of shuffled labellings that separate as well; at least 0.001."
@@ -60,3 +62,7 @@ class Summary(Scores):
     ladder: tuple[Rung, ...] = Field((), description="From the shortest formula to the longest.")
     settings: FitSettings | None = Field(None, description="None for a formula that was typed.")
     run: str | None = Field(None, description="The run and latent that sr2 or sr3 followed.")
+
+    def noting(self, *sentences: str) -> Self:
+        """With more sentences at the end of the verdict."""
+        return self.model_copy(update={"verdict": " ".join([self.verdict, *sentences])})

@@ -64,8 +64,8 @@ class Variable:
         channel = data.channels[self.channel]
         measured = present(channel, rows)[:, self.index if self.kind == "pauli" else 0]
         if self.kind == "number":
-            values = (channel.numbers(rows) - np.float32(self.number)) / np.float32(self.unit)
-            values = np.where(measured, values, 0)[:, None]
+            values: Array = (channel.numbers(rows) - self.number) / self.unit
+            values = np.where(measured, values, 0).astype(np.float32, copy=False)[:, None]
         else:
             values = features(channel, rows)
             values = values if self.vector else values[:, self.index, None]
@@ -77,8 +77,8 @@ class Variable:
 
 def variables_of(data: Dataset, coding: str = "auto") -> list[Variable]:
     """The variables of every channel, with two levels written as `coding` says."""
-    rows = np.unique(np.linspace(0, data.rows - 1, _GLIMPSE_CELLS // data.sites + 2).astype(int))
-    rows = rows[data.weights("train", rows) > 0]
+    rows = data.rows_of("train")
+    rows = rows[:: len(rows) * data.sites // _GLIMPSE_CELLS + 1]
     found: list[Variable] = []
     for place, (channel, name) in enumerate(zip(data.channels, _symbols(data), strict=True)):
         if channel.binary:

@@ -11,7 +11,7 @@ def thermodynamics(data: Dataset, gauge: Array | None = None) -> tuple[Layer, La
 
     A bond has the energy −εᵢεⱼσᵢσⱼ (two levels), −δ (more levels) or −cos(φᵢ + bᵢ − φⱼ − bⱼ).
     """
-    from phasescope.data.means import point_means
+    from phasescope.stats.means import point_means
 
     channel, (i, j) = data.channel(), data.lattice.shells(1)[0][1].T
     energies = np.empty(data.rows)

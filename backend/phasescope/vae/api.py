@@ -29,6 +29,8 @@ from phasescope.vae.training import Trainer
 _TRAINING_CELLS = 2**26
 _CONDITIONAL_CELLS = 2**22
 _PREVIEW_SECONDS = 0.7
+_ALWAYS_FAIR = 256
+"""Shots of one point, however few the others have."""
 
 
 def train(
@@ -50,18 +52,19 @@ def train(
         # A few heavily sampled points must not crowd out the others.
         typical = int(np.median(data.shots("train")))
         wanted = max(2 * plan.shots // data.points, 4 * plan.group)
-        shots = data.thinned(min(data.share(_TRAINING_CELLS), 4 * typical + plan.group, wanted))
+        fair = max(4 * typical + plan.group, _ALWAYS_FAIR)
+        shots = data.thinned(min(data.share(_TRAINING_CELLS), fair, wanted), "train")
         model = VAE(data, plan).to(_device(settings.device))
         trainer = Trainer(model, shots)
         seconds = _fit(trainer, checkpoint, within(report, 0.02, 0.85))
 
         maps = latent_maps(trainer, data, within(report, 0.85, 0.92))
         report(Update(0.92, "Scoring held-out shots"))
-        loss, error = heldout_loss(
+        loss, error, independent = heldout_loss(
             model, data, maps.posteriors, maps.owners, within(report, 0.92, 0.95)
         )
         report(Update(0.95, "Averaging conditionals"))
-        probes = data.thinned(min(data.share(_CONDITIONAL_CELLS, 8), 256))
+        probes = data.thinned(min(data.share(_CONDITIONAL_CELLS, 8), 256), "train")
         found = conditionals.on_shots(model, probes, maps.centres if plan.group > 1 else None)
         means = conditionals.averaged(model, probes, found)
         means |= conditionals.with_a_site_fixed(model, probes, found, means)
@@ -86,6 +89,8 @@ def train(
         conditional_errors={title: m.error.astype(np.float32) for title, m in means.items()},
         heldout_loss=loss if math.isfinite(loss) else None,
         heldout_error=error if math.isfinite(loss) else None,
+        independent_loss=independent if math.isfinite(loss) else None,
+        trust=model.trust,
         seconds=seconds,
         device=model.device.type,
     )

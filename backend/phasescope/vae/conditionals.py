@@ -6,7 +6,7 @@ from torch import Tensor
 
 from phasescope.arrays import Array
 from phasescope.data import Dataset, Layer
-from phasescope.data.means import Estimate, point_means
+from phasescope.stats.means import Estimate, point_means
 from phasescope.vae.layout import PADDING, batch_of, cut
 from phasescope.vae.model import VAE
 from phasescope.vae.scoring import pieces
@@ -53,6 +53,16 @@ def averaged(model: VAE, shots: Dataset, found: Array) -> dict[str, Estimate]:
     return {title: means[:, i * sites : (i + 1) * sites] for i, title in enumerate(titles(model))}
 
 
+def hold(model: VAE, images: dict[str, Estimate], site: int, level: int) -> None:
+    """Show a site of the first channel at the level that it is held at, in place."""
+    likelihood = model.layout.likelihoods[0]
+    channel = likelihood.channel
+    shown = [int(np.argmax(channel.coding))] if channel.binary else range(len(channel.coding))
+    if channel.kind == "levels":
+        for title, own in zip(likelihood.titles, shown, strict=True):
+            images[title].mean[site], images[title].error[site] = own == level, 0
+
+
 def with_a_site_fixed(
     model: VAE, shots: Dataset, found: Array, means: dict[str, Estimate]
 ) -> dict[str, Estimate]:
@@ -72,7 +82,7 @@ def with_a_site_fixed(
     mean, error = np.where(few, np.nan, [fixed.mean, fixed.error])
     if not np.any((np.abs(mean - free.mean) - 2 * error).mean(axis=1) > _BROKEN):
         return {}
-    mean[~few[:, site], site] = 1
+    mean[~few[:, site], site], error[~few[:, site], site] = 1, 0
     title = f"{titles(model)[row]}, given {channel.coding[level]:g} on site {site}"
     return {title: Estimate(mean, error, fixed.count * ~few)}
 

@@ -11,31 +11,28 @@ from phasescope.analysis.observables import measure_all, standard_observables
 from phasescope.analysis.pauli import measure
 from phasescope.arrays import Array
 from phasescope.data import Dataset, Layer, Parameter
-from phasescope.data.means import Estimate
 from phasescope.errors import PhasescopeError
 from phasescope.progress import Progress, Update, silent
+from phasescope.stats.means import Estimate
 from phasescope.vae import conditionals
 from phasescope.vae.model import VAE
-from phasescope.vae.run import Run
+from phasescope.vae.run import Points, Run
 from phasescope.vae.scoring import pieces, scores
 
-MOST_SAMPLED_CELLS = 2**28
 _PROBE_CELLS = 2**17
 _CHECK_CELLS = 2**23
 _SAMPLING_CELLS = 2**22
 _GROUP = 32
 
-Points = Sequence[int] | Array
-
 
 class Instrument:
-    """`z` has one value for each active latent, as on the maps; the others stay at their mean."""
+    """`z` has one value for each active latent, as on the maps; the others follow linearly."""
 
     def __init__(self, run: Run) -> None:
         self.run, self.data = run, run.data
         self.model = VAE(run.data, run.plan)
         self.model.load_state_dict({name: torch.tensor(w) for name, w in run.weights.items()})
-        self.model.requires_grad_(False)
+        self.model.requires_grad_(False).trust = run.trust
 
     def conditionals(
         self,
@@ -53,14 +50,17 @@ class Instrument:
         if z is not None:
             shots, centres = self.sample(z=z, shots=count), self._full(np.array([z], float))
         else:
-            chosen = self._chosen(points)
+            chosen = self.run.chosen(points)
             shots = self.data.thinned(max(count // len(chosen), 32), points=chosen)
             centres = self.run.centres[chosen] if self.run.plan.group > 1 else None
         found = conditionals.on_shots(self.model, shots, centres)
         if fix is not None:
             found[~self._having(shots, *fix)] = np.nan
         means = conditionals.averaged(self.model, shots, found)
-        return {title: estimate.pooled()[0] for title, estimate in means.items()}
+        images = {title: estimate.pooled()[0] for title, estimate in means.items()}
+        if fix is not None:
+            conditionals.hold(self.model, images, *fix)
+        return images
 
     def sample(
         self,
@@ -72,10 +72,7 @@ class Instrument:
     ) -> Dataset:
         """New shots at `points` (by default at all) or at `z`. Shadows reuse the data's bases."""
         data, rng = self.data, np.random.default_rng(seed)
-        chosen = self._chosen(points) if z is None else np.zeros(1, np.int64)
-        if not 0 < shots * len(chosen) * data.sites <= MOST_SAMPLED_CELLS:
-            most = MOST_SAMPLED_CELLS // (len(chosen) * data.sites)
-            raise PhasescopeError(f"Ask for between 1 and {most:,} shots at each point.")
+        chosen = self.run.check_sample(points, z, shots)
         per_shot = self.run.plan.group == 1 and z is None
         size = 1 if per_shot else min(shots, _GROUP)
         groups = -(-shots // size)
@@ -117,7 +114,7 @@ class Instrument:
             ]
 
         real = maps(data)
-        count = min(data.share(_CHECK_CELLS), int(data.shots("train").max()), 2000)
+        count = min(data.share(_CHECK_CELLS), int(data.shots().max()), 2000)
         generated = maps(self.sample(shots=count, progress=progress))
         return [
             (one, replace(other, key=f"{other.key}_generated", title=f"{other.title}, generated"))
@@ -153,19 +150,12 @@ class Instrument:
     def _vectors(self, rows: Array) -> Tensor:
         return torch.from_numpy(self.model.layout.encode(self.data.channels, rows))
 
-    def _chosen(self, points: Points | None) -> Array:
-        chosen = np.arange(self.data.points) if points is None else np.asarray(points)
-        chosen = np.flatnonzero(chosen) if chosen.dtype == bool else np.unique(chosen)
-        if not len(chosen) or chosen[0] < 0 or chosen[-1] >= self.data.points:
-            raise PhasescopeError(f"Choose points between 0 and {self.data.points - 1}.")
-        return chosen
-
     def _full(self, z: Array) -> Array:
         """(rows, latents) in the model's own order and signs."""
         run = self.run
-        if z.shape[1] != len(run.active) or not np.all(np.abs(z) <= 100):
-            raise PhasescopeError(f"z needs {len(run.active)} numbers between −100 and 100.")
-        full = np.tile(run.centres.mean(axis=0), (len(z), 1))
+        middle = run.centres.mean(axis=0), run.latents.mean(axis=0)
+        slopes = np.linalg.lstsq(run.latents - middle[1], run.centres - middle[0])[0]
+        full: Array = middle[0] + (z - middle[1]) @ slopes
         full[:, run.active] = z * run.signs
         return full
 

@@ -7,8 +7,8 @@ import torch
 
 from phasescope.arrays import Array
 from phasescope.data import Dataset, Layer
-from phasescope.data.means import Estimate, point_means
 from phasescope.progress import Progress, Update, within
+from phasescope.stats.means import Estimate, point_means
 from phasescope.vae.activity import follows_theta
 from phasescope.vae.layout import PADDING, cut, group_means, shuffled_groups
 from phasescope.vae.model import divergence
@@ -44,11 +44,11 @@ def latent_maps(trainer: Trainer, data: Dataset, progress: Progress) -> LatentMa
     posteriors = group_means(seen, groups)
     active = _in_use(posteriors)
     if not per_shot and len(active) and len(trainer.spare) > 2:
-        active = active[follows_theta(seen[:, active], trainer.points, trainer.spare, data)]
+        active = active[follows_theta(seen[:, active], trainer.shots, trainer.spare)]
 
     def observable(rows: Array) -> Array:
         if whole:
-            mu = seen[np.searchsorted(training_rows, rows), :size]
+            mu = seen[place[rows], :size]
         else:
             progress(Update(0.5 + rows[0] / data.rows / 2, "Drawing the maps"))
             mu = scores(model, torch.from_numpy(model.layout.encode(data.channels, rows)))[:, :size]
@@ -56,8 +56,10 @@ def latent_maps(trainer: Trainer, data: Dataset, progress: Progress) -> LatentMa
 
     # Unless the trainer's shots were thinned or drawn from counts, they are scored already.
     whole = data.counts is None and len(rows) == data.shots("train").sum()
-    training_rows = np.flatnonzero(data.weights("train")) if whole else rows
-    means = point_means(data, observable)
+    place = np.zeros(data.rows, np.int64)
+    if whole:
+        place[data.rows_of("train")] = rows
+    means = point_means(data, observable, "train")
     if not per_shot and len(active):
         active = _worth_a_map(active, means.mean, posteriors[:, size:])
     signs = _signs(means.mean[:, active])
@@ -94,11 +96,18 @@ def _in_use(posteriors: Array) -> Array:
 
 
 def _worth_a_map(active: Array, centres: Array, log_variance: Array) -> Array:
-    """Rank latents by the nats that they carry about the point, and drop the negligible ones."""
-    information = np.log1p(centres[:, active].var(0) / np.exp(log_variance[:, active].mean(0))) / 2
-    ranked = np.argsort(-information)
-    enough = min(SMALLEST_DIVERGENCE, information.max() / 5)
-    return np.asarray(active[ranked[information[ranked] >= enough]])
+    """Rank latents by the nats that they add about the point, and drop the negligible ones.
+
+    A map that is a linear function of earlier ones adds nothing, as any second map of two points.
+    """
+    maps = (centres - centres.mean(axis=0))[:, active] / np.exp(log_variance[:, active].mean(0) / 2)
+    kept: list[int] = []
+    enough = min(SMALLEST_DIVERGENCE, np.log1p(maps.var(axis=0).max()) / 10)
+    while (information := np.log1p(maps.var(axis=0)) / 2).max() > enough:
+        kept.append(int(information.argmax()))
+        best = maps[:, kept[-1]]
+        maps = maps - np.outer(best, best @ maps / (best @ best))
+    return np.asarray(active[kept])
 
 
 def _signs(maps: Array) -> Array:

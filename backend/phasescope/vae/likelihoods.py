@@ -40,6 +40,10 @@ class Likelihood(ABC):
         """What each row of `expected` is."""
 
     @abstractmethod
+    def independent(self, x: Tensor) -> Tensor:
+        """(outputs,) that fit (shots, inputs, sites) values with alike and independent sites."""
+
+    @abstractmethod
     def log_prob(self, out: Tensor, x: Tensor) -> Tensor:
         """(groups, sites, shots) in nats."""
 
@@ -64,6 +68,9 @@ class Bernoulli(Likelihood):
         top = max(self.channel.coding)
         return [f"P({name} = {top:g})" for name in feature_names(self.channel)]
 
+    def independent(self, x: Tensor) -> Tensor:
+        return (((x > 0).sum((0, 2)) + 1) / ((x < 0).sum((0, 2)) + 1)).log()
+
     def log_prob(self, out: Tensor, x: Tensor) -> Tensor:
         return logsigmoid((out * x).sum(1)) * x.abs().sum(1)
 
@@ -86,6 +93,9 @@ class Categorical(Likelihood):
     def titles(self) -> list[str]:
         return [f"P({name})" for name in feature_names(self.channel)]
 
+    def independent(self, x: Tensor) -> Tensor:
+        return (x.sum((0, 2)) + 1).log().log_softmax(0)
+
     def log_prob(self, out: Tensor, x: Tensor) -> Tensor:
         return (out.log_softmax(1) * x).sum(1)
 
@@ -106,6 +116,11 @@ class VonMises(Likelihood):
     @property
     def titles(self) -> list[str]:
         return [f"Mean of {name}" for name in feature_names(self.channel)]
+
+    def independent(self, x: Tensor) -> Tensor:
+        mean = x.sum((0, 2)) / (x.square().sum() + 1)
+        # The usual approximation of κ from the length of the mean.
+        return mean * (2 - mean.square().sum()) / (1 - mean.square().sum())
 
     def log_prob(self, out: Tensor, x: Tensor) -> Tensor:
         kappa = self._kappa(out)
@@ -150,6 +165,10 @@ class Gaussian(Likelihood):
         measured = present(channel, rows)
         values = (features(channel, rows) - self.centre) / self.spread * measured
         return np.concatenate([values.clip(-FARTHEST, FARTHEST), measured], axis=1)
+
+    def independent(self, x: Tensor) -> Tensor:
+        # The inputs are standardised: a mean of 0 and a width of 1.
+        return torch.tensor([0, math.log(math.expm1(1 - SMALLEST_WIDTH))])
 
     def log_prob(self, out: Tensor, x: Tensor) -> Tensor:
         width = self._width(out)

@@ -22,10 +22,17 @@ class VAE(nn.Module):
         """A sample of the training shots sets the scales and the collective modes."""
         super().__init__()
         self.plan = plan
-        shots = data.thinned(-(-_SAMPLE_SHOTS // data.points))
+        shots = data.thinned(-(-_SAMPLE_SHOTS // data.points), "train")
         self.layout = layout = Layout(shots, shots.lattice.order(plan.order))
         rows = np.random.default_rng(0).permutation(shots.rows)[:_SAMPLE_SHOTS]
         sample = torch.from_numpy(layout.encode(shots.channels, rows))
+        sites = layout.on_sites(sample[..., None])[..., 0]
+        self._independent = [
+            likelihood.independent(sites[:, span])[:, None, None]
+            for likelihood, span in zip(layout.likelihoods, layout.spans, strict=True)
+        ]
+        self.trust = 1.0
+        """The decoder's outputs lie this share of the way from independent sites to its own."""
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(plan.seed)
             self.around = Surroundings(layout, sample)
@@ -60,15 +67,23 @@ class VAE(nn.Module):
     def decode(self, x: Tensor, near: Tensor, z: Tensor, at: slice = ALL_SITES) -> list[Tensor]:
         """Each channel's (groups, outputs, sites, shots), given z and all that comes earlier."""
         outputs: list[Tensor] = self.decoder(x, near, z, at)
-        return outputs
+        if self.trust == 1:
+            return outputs
+        pairs = zip(self._independent, outputs, strict=True)
+        return [plain.to(own).lerp(own, self.trust) for plain, own in pairs]
 
     def log_prob(self, x: Tensor, near: Tensor, z: Tensor, alpha: float | None = None) -> Tensor:
         """(groups, shots) log p(shot | z), with channels weighed by the paper's α if given."""
+        return self._scored(x, self.decode(x, near, z), alpha)
+
+    def independent_log_prob(self, x: Tensor) -> Tensor:
+        """(groups, shots) log p(shot) if all sites were alike and independent, at every θ."""
+        return self._scored(x, [plain.to(x)[None] for plain in self._independent], None)
+
+    def _scored(self, x: Tensor, outputs: list[Tensor], alpha: float | None) -> Tensor:
         layout, sites = self.layout, self.layout.on_sites(x)
         terms = []
-        for out, lk, span in zip(
-            self.decode(x, near, z), layout.likelihoods, layout.spans, strict=True
-        ):
+        for out, lk, span in zip(outputs, layout.likelihoods, layout.spans, strict=True):
             term = lk.log_prob(out, sites[:, span]).sum(1)
             if alpha is not None:
                 term = term * (alpha if lk.channel.discrete else 1 - alpha)

@@ -158,7 +158,7 @@ def _check(data: Dataset, plan: Plan, bytes_per_shot: float) -> None:
                 f"The {network} network takes at most {MOST_TOKENS[network]:,} values a shot, and "
                 f"this data has {tokens(data):,}. Use the local networks."
             )
-    if plan.encoder == "convolutional" and data.lattice.shape is None:
+    if plan.encoder == "convolutional" and len(data.lattice.shape or ()) not in (1, 2):
         raise PhasescopeError(
             "The convolutional encoder needs a chain or a rectangle. Use the local encoder."
         )

@@ -1,7 +1,7 @@
 """A trained model and its maps. Opening and reading one needs no PyTorch."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,9 +12,9 @@ from safetensors.numpy import load_file, save
 from phasescope.arrays import Array
 from phasescope.data import Dataset, Layer
 from phasescope.data.layer import read_layers, record_layers, table
-from phasescope.data.means import Estimate
 from phasescope.errors import PhasescopeError
 from phasescope.folders import read_record, whole_folder, write_record
+from phasescope.stats.means import Estimate
 from phasescope.vae.plan import Plan
 from phasescope.vae.settings import TrainSettings
 
@@ -23,7 +23,18 @@ if TYPE_CHECKING:
 
     from phasescope.vae.instrument import Instrument
 
-_FACTS = ("history", "heldout_loss", "heldout_error", "seconds", "device")
+Points = Sequence[int] | Array
+
+MOST_SAMPLED_CELLS = 2**28
+_FACTS = (
+    "history",
+    "heldout_loss",
+    "heldout_error",
+    "independent_loss",
+    "trust",
+    "seconds",
+    "device",
+)
 _ARRAYS = ("active", "signs", "centres")
 
 
@@ -51,6 +62,10 @@ class Run:
     seconds: float
     """Spent in the optimiser's steps."""
     device: str
+    independent_loss: float | None = None
+    """The held-out loss of alike and independent sites."""
+    trust: float = 1.0
+    """Below 1 if the decoder had to be drawn towards such sites."""
 
     def __repr__(self) -> str:
         return f"<Run on {self.data.name!r}: {self.summary()}>"
@@ -94,7 +109,43 @@ class Run:
             "training_seconds": round(self.seconds, 2),
             "shots_per_second": round(self.plan.shots / self.seconds),
             "device": self.device,
+            "notes": list(self.notes),
         }
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader must know before relying on the model."""
+        notes = []
+        if self.trust < 1:
+            notes.append(
+                "The shots are too few for this model, which began to learn them by heart. Its "
+                f"predictions were drawn {1 - self.trust:.0%} of the way to independent sites."
+            )
+        loss, error, plain = self.heldout_loss, self.heldout_error, self.independent_loss
+        if loss is not None and plain is not None and loss - 2 * (error or 0) > plain:
+            notes.append(
+                f"The model predicts held-out shots worse than independent sites do ({loss:.4g} "
+                f"against {plain:.4g} nats), so do not rely on its conditionals or its samples."
+            )
+        return tuple(notes)
+
+    def chosen(self, points: Points | None) -> Array:
+        """The indices of some points, given as such or as a mask, or of all."""
+        chosen = np.arange(self.data.points) if points is None else np.asarray(points)
+        chosen = np.flatnonzero(chosen) if chosen.dtype == bool else np.unique(chosen)
+        if not len(chosen) or chosen[0] < 0 or chosen[-1] >= self.data.points:
+            raise PhasescopeError(f"Choose points between 0 and {self.data.points - 1}.")
+        return chosen
+
+    def check_sample(self, points: Points | None, z: Sequence[float] | None, shots: int) -> Array:
+        """Refuse a sample that cannot be drawn, or give the points whose bases it takes."""
+        if z is not None and (len(z) != len(self.active) or not np.all(np.abs(z) <= 100)):
+            raise PhasescopeError(f"z needs {len(self.active)} numbers between −100 and 100.")
+        chosen = self.chosen(points if z is None else [0])
+        most = MOST_SAMPLED_CELLS // (len(chosen) * self.data.sites)
+        if not 0 < shots <= most:
+            raise PhasescopeError(f"Ask for between 1 and {most:,} shots at each point.")
+        return chosen
 
     def instrument(self) -> "Instrument":
         """The decoder, to probe and to sample from. This imports PyTorch."""
@@ -125,6 +176,9 @@ class Run:
     @classmethod
     def open(cls, folder: Path, data: Dataset) -> "Run":
         facts, arrays = read_record(folder)
+        if facts["data"] != data.fingerprint and data.sequence is not None:
+            # Release 0.1.0 held out blocks of rows in the file's order, whatever that was.
+            data = replace(data, held=data.held[data.sequence])
         if facts["data"] != data.fingerprint:
             raise PhasescopeError(
                 "This run was trained on other data, or on data read another way."
@@ -138,5 +192,5 @@ class Run:
             layers=read_layers(facts["layers"], arrays),
             conditionals=dict(zip(titles, arrays["conditionals"], strict=True)),
             conditional_errors=dict(zip(titles, arrays["conditional-errors"], strict=True)),
-            **{name: stored[name] for name in _FACTS + _ARRAYS},
+            **{name: stored[name] for name in _FACTS + _ARRAYS if name in stored},
         )

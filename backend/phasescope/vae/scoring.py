@@ -42,14 +42,15 @@ def scores(model: VAE, vectors: Tensor, progress: Progress = silent) -> Array:
 @torch.no_grad()
 def heldout_loss(
     model: VAE, data: Dataset, posteriors: Array, owners: Array, progress: Progress
-) -> tuple[float, float]:
-    """Mean −log p of the held-out shots and its error, in nats per shot; NaN if there are none.
+) -> tuple[float, float, float]:
+    """Mean −log p of the held-out shots, its error, and that mean for independent sites.
 
+    All are in nats per shot, and NaN if no shot is held out.
     p is averaged over z's drawn from `posteriors`, which come from training shots of `owners`.
     """
     held = data.thinned(data.share(_HELDOUT_CELLS // model.layout.inputs, 4), "heldout")
     if not held.rows:
-        return np.nan, np.nan
+        return np.nan, np.nan, np.nan
     rng = np.random.default_rng(0)
     rows = np.arange(held.rows)
     size = int(np.diff(held.offsets).max())
@@ -60,7 +61,7 @@ def heldout_loss(
     mu, log_variance = np.split(posteriors[picks], 2, axis=2)
     z = mu + np.exp(log_variance / 2) * rng.normal(size=mu.shape)
     table = model.layout.table(held).to(model.device)
-    losses = []
+    losses, plain = [], []
     for piece in pieces(model, *groups.shape):
         progress(Update(piece.start / len(groups), "Scoring held-out shots"))
         x = batch_of(table, torch.from_numpy(groups[piece]).to(model.device))
@@ -69,12 +70,17 @@ def heldout_loss(
             [model.log_prob(x, near, one) for one in torch.from_numpy(z[:, piece]).to(x)]
         )
         losses.append(np.log(draws) - log_p.logsumexp(0))
-    loss = torch.cat(losses).cpu().numpy()[groups != PADDING].astype(float)
+        plain.append(-model.independent_log_prob(x))
+    loss, independent = (
+        torch.cat(own).cpu().numpy()[groups != PADDING].astype(float) for own in (losses, plain)
+    )
     point = held.point_of(rows)
     used = np.maximum(np.diff(held.offsets), 1)
     weights = (data.shots("heldout") / used)[point] / data.shots("heldout").sum()
     residuals = loss - (np.bincount(point, loss, held.points) / used)[point]
-    squares = residuals**2 * (used / np.maximum(used - 1, 1))[point]
+    squares = (
+        residuals**2 * (held.correlation.inflation(used) * used / np.maximum(used - 1, 1))[point]
+    )
     # A point's only shot has no scatter of its own, and takes that of all shots.
     variance = weights**2 @ np.where(used[point] > 1, squares, loss.var())
-    return float(weights @ loss), float(np.sqrt(variance))
+    return float(weights @ loss), float(np.sqrt(variance)), float(weights @ independent)

@@ -36,10 +36,13 @@ class Trainer:
     def __init__(self, model: VAE, shots: Dataset) -> None:
         self.model, self.plan, device = model, model.plan, model.device
         plan = self.plan
+        self.shots = shots
         self.table = model.layout.table(shots).to(device)
         self.points = shots.point_of(np.arange(shots.rows))
         spare = hold_out(shots.offsets, None, _VALIDATION) > 0
-        spare &= np.diff(shots.offsets)[self.points] > 2
+        sizes = np.diff(shots.offsets)[self.points]
+        # Points that can hardly spare a shot take turns.
+        spare = np.where(sizes > 2, spare, (spare | (plan.group == 1)) & (self.points % 4 == 3))
         self.fitted, self.spare = np.flatnonzero(~spare), np.flatnonzero(spare)
         self.population = len(self.fitted) // plan.group
         self.optimizer = Optimizer(model, plan, len(self.fitted))
@@ -81,6 +84,8 @@ class Trainer:
             yield stop
         if self.standing[1].isfinite():
             self.optimizer.weights.copy_(self.best)
+            if self.standing[2] < 1:
+                self._temper()
 
     def curves(self) -> dict[str, list[float] | list[list[float]]]:
         rows = self.history[self.history[:, 0].isfinite()].numpy().round(4)
@@ -164,6 +169,8 @@ class Trainer:
         row = self.history[int(place * _HISTORY)]
         row[0], row[1:] = stop, means
         due = stop * _VALIDATIONS // plan.steps > start * _VALIDATIONS // plan.steps
+        # A few shots are learned by heart long before the first of the regular checks.
+        due |= stop * _VALIDATIONS < plan.steps and stop * plan.batch > self.population
         if plan.annealed and due and len(self.spare):
             loss = self._validate()
             if loss < self.standing[1]:
@@ -171,6 +178,14 @@ class Trainer:
                 self.best.copy_(self.optimizer.weights)
             elif not loss < self.standing[1] + _SETBACK * self.model.layout.width:
                 self._retreat()
+
+    def _temper(self) -> None:
+        """After a setback, trust the decoder over independent sites only as far as is validated."""
+        losses = {}
+        for trust in (1, 0.8, 0.6, 0.4, 0.2, 0):
+            self.model.trust = trust
+            losses[trust] = self._validate()
+        self.model.trust = min(losses, key=losses.__getitem__)
 
     def _retreat(self) -> None:
         """Go back to the best weights and halve the learning rate, if there are any to go to."""

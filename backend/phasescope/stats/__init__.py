@@ -1,0 +1,1 @@
+"""Errors and tests, all of which allow for the data set's one estimate of correlation."""

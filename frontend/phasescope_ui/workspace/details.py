@@ -35,7 +35,7 @@ async def data(visit: Visit) -> Node:
     raw = visit.sees_shots and w.download(
         visit, "Download", f"/datasets/{sweep.id}/data.npz", large=True
     )
-    notes = [w.note(text) for text in sweep.info.notes]
+    notes = [w.note(records.spelled(text)) for text in sweep.info.notes]
     return [
         job.notes and html.P(job.notes, className="notes"),
         preview.facts(sweep),

@@ -12,9 +12,9 @@ from pydantic import ValidationError
 
 from phasescope.errors import PhasescopeError
 from phasescope.validation import complaints
+from phasescope_ui.context import Context
 from phasescope_ui.panels import Node
 from phasescope_ui.text import label_of
-from phasescope_ui.visit import Visit
 
 Fields = Mapping[str, Any]
 
@@ -28,7 +28,7 @@ class Outcome:
     notice: str = ""
 
 
-Action = Callable[[Visit, str, Fields], Awaitable[Outcome]]
+Action = Callable[[Context, str, Fields], Awaitable[Outcome]]
 """Takes the argument that its button was given, and the fields of the button's form."""
 
 _ACTIONS: dict[str, Action] = {}
@@ -47,8 +47,8 @@ def viewing(act: Action) -> Action:
     return action(act)
 
 
-def offered(visit: Visit, act: Action) -> bool:
-    return visit.member or act.__name__ in _VIEWING
+def offered(context: Context, act: Action) -> bool:
+    return context.member or act.__name__ in _VIEWING
 
 
 def change(**fields: object) -> str:
@@ -61,13 +61,13 @@ def address(**fields: object) -> str:
     return "?" + change(**fields)
 
 
-async def perform(visit: Visit, event: Fields) -> str:
+async def perform(context: Context, event: Fields) -> str:
     """Run `event["action"]` on its `arg` and `fields`. Returns the change to the view.
 
     An event that names a `figure` is a gesture, which leaves the dialog as it is.
     """
     try:
-        outcome = await _ACTIONS[event["action"]](visit, event["arg"], event["fields"])
+        outcome = await _ACTIONS[event["action"]](context, event["arg"], event["fields"])
     except ValidationError as error:
         _notify(complaints(error.errors(), label_of), "red")
         return ""

@@ -27,8 +27,8 @@ from starlette.types import Message, Receive, Scope, Send
 from phasescope_server.client import Client
 from phasescope_server.settings import Settings
 from phasescope_ui import actions, panels
+from phasescope_ui.context import Context
 from phasescope_ui.pages import shell
-from phasescope_ui.visit import Visit
 
 _request: ContextVar[Scope] = ContextVar("request")
 
@@ -125,10 +125,10 @@ def create_dashboard(prefix: str = "") -> Dash:
     return dash
 
 
-def _visit(view: dict[str, str], polling: bool = False) -> Visit:
+def _context(view: dict[str, str], polling: bool = False) -> Context:
     scope = _request.get()
     origin = Headers(scope=scope).get("origin", "")
-    return Visit(Client.visiting(scope), scope["state"]["visitor"], view, origin, polling)
+    return Context(Client.visiting(scope), scope["state"]["visitor"], view, origin, polling)
 
 
 def _connect(dash: Dash) -> None:
@@ -148,11 +148,11 @@ def _connect(dash: Dash) -> None:
     async def answer(question: dict[str, Any]) -> dict[str, Any]:
         """A gesture on a figure comes with the question, which saves it a round trip."""
         view, gesture = question["view"], question.get("gesture")
-        change = await actions.perform(_visit(view), gesture) if gesture else ""
-        visit = _visit(view | dict(parse_qsl(change, keep_blank_values=True)), question["poll"])
-        await panels.redraw(visit, question["drawn"])
-        busy = any(drawn["busy"] for drawn in visit.drawn.values())
-        return {"change": change, "drawn": visit.drawn, "busy": busy}
+        change = await actions.perform(_context(view), gesture) if gesture else ""
+        context = _context(view | dict(parse_qsl(change, keep_blank_values=True)), question["poll"])
+        await panels.redraw(context, question["drawn"])
+        busy = any(drawn["busy"] for drawn in context.drawn.values())
+        return {"change": change, "drawn": context.drawn, "busy": busy}
 
     @dash.callback(
         Input("event", "data"),
@@ -161,5 +161,5 @@ def _connect(dash: Dash) -> None:
         prevent_initial_call=True,
     )
     async def act(event: dict[str, Any], view: dict[str, str]) -> None:
-        if change := await actions.perform(_visit(view), event):
+        if change := await actions.perform(_context(view), event):
             set_props("change", {"data": change})

@@ -10,9 +10,9 @@ from dash import html
 from pydantic import BaseModel
 
 from phasescope_ui.actions import Action, Fields
+from phasescope_ui.context import Context
 from phasescope_ui.panels import Node
 from phasescope_ui.text import label_of
-from phasescope_ui.visit import Visit
 from phasescope_ui.widgets import box, button, present
 
 M = TypeVar("M", bound=BaseModel)
@@ -39,7 +39,7 @@ _WIDE = ("objective", "observable", "theta")
 class Form:
     """Fields whose values reach `act` when the form's button, or Enter, is pressed."""
 
-    visit: Visit
+    context: Context
     act: Action
     arg: str = ""
 
@@ -52,7 +52,7 @@ class Form:
         beside: Node = None,
         **props: Any,
     ) -> Node:
-        submit = button(self.visit, self.act, label, self.arg, look, type="submit")
+        submit = button(self.context, self.act, label, self.arg, look, type="submit")
         # Outside a <dialog>, this method makes the browser send nothing.
         parts = present(children)
         return submit and html.Form(

@@ -11,10 +11,10 @@ from dash.development.base_component import Component
 
 from phasescope_server.schemas import Job
 from phasescope_ui.actions import Action, Fields, Outcome, change, offered, viewing
+from phasescope_ui.context import Context
 from phasescope_ui.figures.style import CONFIG, Figure
 from phasescope_ui.panels import Node
 from phasescope_ui.text import duration, file_name, latex_pieces
-from phasescope_ui.visit import Visit
 
 _LOOKS = {
     "default": "button",
@@ -42,9 +42,9 @@ def note(text: Node, kind: str = "") -> Node:
     return html.P(text, className=f"note {kind}")
 
 
-def unshared(visit: Visit, what: str) -> Node:
+def unshared(context: Context, what: str) -> Node:
     """What the holder of a link reads where a member could start a job."""
-    return not visit.member and note(f"This link holds no {what}.")
+    return not context.member and note(f"This link holds no {what}.")
 
 
 def badge(text: str, kind: str = "") -> Node:
@@ -58,11 +58,11 @@ def _button(label: Node, kind: str, data: Mapping[str, str], **props: Any) -> No
 
 
 def button(
-    visit: Visit, act: Action, label: str, arg: str = "", look: str = "default", **props: Any
+    context: Context, act: Action, label: str, arg: str = "", look: str = "default", **props: Any
 ) -> Node:
     """Nothing, if the visitor may not do it. `look` is one of `_LOOKS`, or a CSS class."""
     data = {"act": act.__name__, "arg": arg}
-    return _button(label, _LOOKS.get(look, look), data, **props) if offered(visit, act) else None
+    return _button(label, _LOOKS.get(look, look), data, **props) if offered(context, act) else None
 
 
 def go(label: Node, kind: str = "button", props: Fields | None = None, **fields: object) -> Node:
@@ -128,14 +128,14 @@ def pager(skip: int, size: int, more: bool) -> Node:
     return box("row", newer, more and go("Older", skip=skip + size))
 
 
-def download(visit: Visit, label: str, path: str, large: bool = False) -> Node:
+def download(context: Context, label: str, path: str, large: bool = False) -> Node:
     """`download.js` fetches it, to show why it fails. A `large` file goes straight to the disk."""
     props: dict[str, Any] = {} if large else {"data-fetch": ""}
-    return html.A(label, href=visit.url(path), download="", className="button", **props)
+    return html.A(label, href=context.url(path), download="", className="button", **props)
 
 
 def upload(
-    visit: Visit,
+    context: Context,
     label: Node,
     path: str,
     then: Action,
@@ -145,7 +145,7 @@ def upload(
 ) -> Node:
     """Sends files to `path` and hands the answer to `then`. It belongs inside `uploading`."""
     data = {
-        "upload": visit.url(path),
+        "upload": context.url(path),
         "then": then.__name__,
         "arg": arg,
         "folder": "1" if folder else "",
@@ -176,7 +176,7 @@ def graph(figure: Figure, title: str, key: str = "", on: Action | None = None) -
 
 
 @viewing
-async def send_numbers(_: Visit, name: str, figure: Fields) -> Outcome:
+async def send_numbers(_: Context, name: str, figure: Fields) -> Outcome:
     # Both import pandas, which the server can start without.
     from phasescope.tables import to_csv
     from phasescope_ui.figures.numbers import numbers

@@ -5,13 +5,13 @@ from phasescope.symbolic.settings import FitSettings
 from phasescope.systems.settings import SimulateSettings
 from phasescope.vae.settings import TrainSettings
 from phasescope_server.schemas import Visitor
+from phasescope_ui.context import Context
 from phasescope_ui.forms import Form, parse
-from phasescope_ui.visit import Visit
 from phasescope_ui.workspace.model import train
 
 
 def form_for(role):
-    return Form(Visit(None, Visitor(role=role, name="", base=""), {}), train)
+    return Form(Context(None, Visitor(role=role, name="", base=""), {}), train)
 
 
 def untouched(node):

@@ -9,34 +9,34 @@ from phasescope.readers.options import ReadOptions
 from phasescope_server import orders, schemas
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, action, address
+from phasescope_ui.context import Context
 from phasescope_ui.forms import Form, typed
 from phasescope_ui.pages.records import spelled
 from phasescope_ui.panels import Node
 from phasescope_ui.text import label_of
-from phasescope_ui.visit import Visit
 
 KEEP = "Keep this data set"
 
 
-async def read(visit: Visit, order: orders.Read) -> schemas.Job:
+async def read(context: Context, order: orders.Read) -> schemas.Job:
     """Most files are read within a moment, which spares the user a page of progress."""
-    return await visit.api.wait((await visit.api.submit(order)).id, 3)
+    return await context.api.wait((await context.api.submit(order)).id, 3)
 
 
 async def read_again(
-    visit: Visit, draft: schemas.JobDetail, changes: Fields, keep: bool = False
+    context: Context, draft: schemas.JobDetail, changes: Fields, keep: bool = False
 ) -> schemas.Job:
     order = draft.order | {"options": draft.order["options"] | dict(changes), "keep": keep}
-    return await read(visit, orders.Read.model_validate(order))
+    return await read(context, orders.Read.model_validate(order))
 
 
-async def shown_options(visit: Visit, draft: schemas.JobDetail) -> dict[str, Any]:
+async def shown_options(context: Context, draft: schemas.JobDetail) -> dict[str, Any]:
     """The options as the form first shows them: what was given, or else what was understood."""
     given = {name: value for name, value in draft.order["options"].items() if value is not None}
     if draft.state != "done":
         return given
-    choices = (await visit.result(draft.id)).facts["choices"]
-    axes = (await visit.sweep(draft.id)).info.parameters
+    choices = (await context.result(draft.id)).facts["choices"]
+    axes = (await context.sweep(draft.id)).info.parameters
     units = [axis.unit for axis in axes]
     labels = {"names": [axis.name for axis in axes], "units": units if any(units) else None}
     chosen = {choice["option"]: choice["value"] for choice in choices}
@@ -52,40 +52,40 @@ def choice_field(form: Form, option: str, offered: list[Any], value: Any, reason
     return form.select(option, label_of(option), answers, current, spelled(reason), "choose")
 
 
-async def addition(visit: Visit, draft: schemas.JobDetail) -> tuple[schemas.Job | None, Node]:
+async def addition(context: Context, draft: schemas.JobDetail) -> tuple[schemas.Job | None, Node]:
     """The data set that a draft adds files to, and a note which says so."""
     if not draft.order["extends"]:
         return None, None
-    earlier = await visit.job(draft.order["extends"])
+    earlier = await context.job(draft.order["extends"])
     name = html.A(earlier.name or "a data set", href=address(data=earlier.id))
     rest = ". The result is a new data set; that one stays as it is, with its runs and formulas."
     return earlier, w.note(["You are adding files to ", name, rest], "finding")
 
 
 @action
-async def correct(visit: Visit, draft: str, fields: Fields) -> Outcome:
-    job, keep = await visit.api.job(draft), fields["pressed"] == KEEP
-    if kept := (await visit.api.uploaded(job.order["upload"])).kept:
+async def correct(context: Context, draft: str, fields: Fields) -> Outcome:
+    job, keep = await context.api.job(draft), fields["pressed"] == KEEP
+    if kept := (await context.api.uploaded(job.order["upload"])).kept:
         return Outcome(address(data=kept[0]), notice="These files were kept already.")
-    before = await shown_options(visit, job)
+    before = await shown_options(context, job)
     given = {name: fields[name] or "" for name in ReadOptions.model_fields if name in fields}
     changed = {name: value for name, value in given.items() if value != typed(before.get(name))}
     if job.state == "done" and not changed:
         if not keep:
             return Outcome(notice="Nothing was changed.")
-        await visit.api.confirm(draft)
+        await context.api.confirm(draft)
         return Outcome(address(data=draft))
-    result = await read_again(visit, job, changed, keep)
+    result = await read_again(context, job, changed, keep)
     if job.state == "done" and result.error and not result.error.question:
         # The form stays, with all that was typed into it.
-        await visit.api.delete("jobs", result.id)
+        await context.api.delete("jobs", result.id)
         raise PhasescopeError(spelled(result.error.detail))
     return Outcome(address(data=result.id))
 
 
 @action
-async def discard(visit: Visit, draft: str, _: Fields) -> Outcome:
-    order = (await visit.api.job(draft)).order
-    await visit.api.delete("uploads", order["upload"])
+async def discard(context: Context, draft: str, _: Fields) -> Outcome:
+    order = (await context.api.job(draft)).order
+    await context.api.delete("uploads", order["upload"])
     back = address(data=order["extends"], tab="data") if order["extends"] else address()
-    return Outcome(back if visit.get("data") else "", notice="The upload was discarded.")
+    return Outcome(back if context.get("data") else "", notice="The upload was discarded.")

@@ -7,36 +7,36 @@ from phasescope_server import orders
 from phasescope_server.schemas import Job
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, action, address
+from phasescope_ui.context import Context
 from phasescope_ui.forms import Form, parse
 from phasescope_ui.pages import corrections, records, upload
 from phasescope_ui.panels import Node, panel, slot
 from phasescope_ui.text import count
-from phasescope_ui.visit import Visit
 
 _PER_PAGE = 12
 _RUNS_SHOWN = 3
 
 
-async def home(visit: Visit) -> Node:
+async def home(context: Context) -> Node:
     examples = [
         w.box(
             "example",
             w.box(
                 "row",
-                w.button(visit, simulate, system.title, system.name, "subtle"),
-                w.button(visit, ask_options, "Options…", system.name, "link quiet"),
+                w.button(context, simulate, system.title, system.name, "subtle"),
+                w.button(context, ask_options, "Options…", system.name, "link quiet"),
             ),
             w.note(system.description),
         )
-        for system in await visit.api.systems()
+        for system in await context.api.systems()
     ]
     start = w.box(
         "stack",
         html.H1("From snapshots to a phase diagram"),
         w.note("See where in θ your system changes, and get a short formula for each region."),
-        upload.drop_zone(visit),
-        await slot(visit, drafts),
-        await slot(visit, datasets),
+        upload.drop_zone(context),
+        await slot(context, drafts),
+        await slot(context, datasets),
     )
     about = "Systems of the two papers, simulated on the spot."
     return w.box(
@@ -45,35 +45,35 @@ async def home(visit: Visit) -> Node:
 
 
 @action
-async def ask_options(visit: Visit, system: str, _: Fields) -> Outcome:
-    found = next(known for known in await visit.api.systems() if known.name == system)
-    form = Form(visit, simulate, system)
+async def ask_options(context: Context, system: str, _: Fields) -> Outcome:
+    found = next(known for known in await context.api.systems() if known.name == system)
+    form = Form(context, simulate, system)
     fields = form.settings(SimulateSettings, ["size", "shots", "grid", "paper"])
     return Outcome(dialog=(found.title, form("Simulate", w.note(found.description), fields)))
 
 
 @action
-async def simulate(visit: Visit, system: str, fields: Fields) -> Outcome:
+async def simulate(context: Context, system: str, fields: Fields) -> Outcome:
     order = orders.Simulate(system=system, settings=parse(SimulateSettings, fields))
-    return Outcome(address(data=(await visit.api.submit(order)).id))
+    return Outcome(address(data=(await context.api.submit(order)).id))
 
 
 @panel
-async def drafts(visit: Visit) -> Node:
-    found = await visit.api.drafts()
-    visit.watch(*found)
-    rows = [await _draft(visit, draft) for draft in found[:_PER_PAGE]]
+async def drafts(context: Context) -> Node:
+    found = await context.api.drafts()
+    context.watch(*found)
+    rows = [await _draft(context, draft) for draft in found[:_PER_PAGE]]
     about = "Uploads that wait for you. They are deleted after a day."
     return rows and w.section("Not kept yet", w.box("card stack tight", *rows), about=about)
 
 
-async def _draft(visit: Visit, draft: Job) -> Node:
-    order = (await visit.job(draft.id)).order
+async def _draft(context: Context, draft: Job) -> Node:
+    order = (await context.job(draft.id)).order
     name = draft.name
     if order["extends"]:
-        name = f"Files for {records.title(await visit.job(order['extends']))}"
+        name = f"Files for {records.title(await context.job(order['extends']))}"
     elif not name:
-        files = (await visit.api.uploaded(order["upload"])).files
+        files = (await context.api.uploaded(order["upload"])).files
         name = files[0].partition("/")[0] if files else "Upload"
     if draft.ended is None:
         state = w.badge("being read", "running")
@@ -86,24 +86,24 @@ async def _draft(visit: Visit, draft: Job) -> Node:
         html.A(name, href=address(data=draft.id)),
         state,
         w.note(f"{w.ago(draft.created)} by {draft.author}", "grow"),
-        w.button(visit, corrections.discard, "Discard", draft.id, "subtle"),
+        w.button(context, corrections.discard, "Discard", draft.id, "subtle"),
     )
 
 
 @panel
-async def datasets(visit: Visit) -> Node:
-    skip = visit.index("skip", 2**31) or 0
-    found = await visit.api.datasets(_PER_PAGE + 1, skip)
-    visit.watch(*found)
+async def datasets(context: Context) -> Node:
+    skip = context.index("skip", 2**31) or 0
+    found = await context.api.datasets(_PER_PAGE + 1, skip)
+    context.watch(*found)
     if not found and not skip:
         return w.section("Your data sets", about="None yet. Drop a file above, or try an example.")
-    cards = [await _card(visit, job) for job in found[:_PER_PAGE]]
+    cards = [await _card(context, job) for job in found[:_PER_PAGE]]
     return w.section("Your data sets", *cards, w.pager(skip, _PER_PAGE, len(found) > _PER_PAGE))
 
 
-async def _card(visit: Visit, data: Job) -> Node:
-    jobs = await visit.api.jobs(data.id, kind=["train", "look"], limit=_RUNS_SHOWN + 1)
-    visit.watch(*jobs)
+async def _card(context: Context, data: Job) -> Node:
+    jobs = await context.api.jobs(data.id, kind=["train", "look"], limit=_RUNS_SHOWN + 1)
+    context.watch(*jobs)
     summary = data.summary
     size = [count(summary[f"{noun}s"], noun) for noun in ("point", "shot", "site") if summary]
     over = f" over {', '.join(summary['theta'])}" if summary.get("theta") else ""
@@ -114,10 +114,10 @@ async def _card(visit: Visit, data: Job) -> Node:
     )
     text = w.box(
         "stack tight grow",
-        w.box("row", name, *labels, w.box("row end", *records.controls(visit, data))),
+        w.box("row", name, *labels, w.box("row end", *records.controls(context, data))),
         w.note(" · ".join([", ".join(size) + over, w.ago(data.created)]).strip(" ·")),
         data.notes and html.P(data.notes, className="notes clamp"),
-        records.status(visit, data),
+        records.status(context, data),
         *[_run(job) for job in jobs if job.kind == "train"][:_RUNS_SHOWN],
     )
     look = next((job for job in reversed(jobs) if job.thumbnail), None)

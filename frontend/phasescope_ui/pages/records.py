@@ -12,11 +12,11 @@ from phasescope_server import orders, schemas
 from phasescope_server.schemas import Job
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Action, Fields, Outcome, action, address
+from phasescope_ui.context import Context
 from phasescope_ui.figures.thumbs import image_thumb
 from phasescope_ui.forms import Form
 from phasescope_ui.panels import Node
 from phasescope_ui.text import count, label_of, measured
-from phasescope_ui.visit import Visit
 
 KINDS = {
     **dict.fromkeys(("read", "simulate", "sample", "ungauge"), "Data set"),
@@ -43,12 +43,12 @@ def next_name(stem: str, jobs: Sequence[Job]) -> str:
     return f"{stem}{max([len(jobs), *(int(name[1]) for name in taken if name)]) + 1}"
 
 
-async def start(visit: Visit, order: orders.Order) -> Job:
+async def start(context: Context, order: orders.Order) -> Job:
     """Most jobs end within a moment. Waiting for that keeps the form open if one fails."""
-    job = await visit.api.wait((await visit.api.submit(order)).id, 1.5)
+    job = await context.api.wait((await context.api.submit(order)).id, 1.5)
     if job.error:
         # The form says why and can be sent again, so the failed job would only hide good ones.
-        await visit.api.delete("jobs", job.id)
+        await context.api.delete("jobs", job.id)
         raise PhasescopeError(job.error.detail)
     return job
 
@@ -62,12 +62,12 @@ def state(job: Job) -> Node:
     return w.badge(job.state, job.state)
 
 
-def status(visit: Visit, job: Job) -> Node:
+def status(context: Context, job: Job) -> Node:
     """The progress of a job that has not ended, or why it gave no result."""
     if job.ended is None:
-        return w.box("row grow", w.progress(job), w.button(visit, cancel, "Cancel", job.id))
+        return w.box("row grow", w.progress(job), w.button(context, cancel, "Cancel", job.id))
     why = f"failed: {spelled(job.error.detail)}" if job.error else "was cancelled."
-    again = w.button(visit, retry, "Retry", job.id)
+    again = w.button(context, retry, "Retry", job.id)
     return job.state != "done" and w.box(
         "row grow", w.note(f"{title(job)} {why}", "problem grow"), again
     )
@@ -89,49 +89,49 @@ def thumbnail(job: Job | None) -> Node:
     return w.picture(source, f"Map of {job.maps[0].title}")
 
 
-def controls(visit: Visit, job: Job) -> list[Node]:
+def controls(context: Context, job: Job) -> list[Node]:
     return [
-        w.button(visit, ask_labels, "Rename…", job.id, "subtle"),
-        w.button(visit, ask_delete, "Delete…", job.id, "subtle"),
+        w.button(context, ask_labels, "Rename…", job.id, "subtle"),
+        w.button(context, ask_delete, "Delete…", job.id, "subtle"),
     ]
 
 
 def confirmation(
-    visit: Visit, title: str, text: Node, act: Action, label: str, arg: str
+    context: Context, title: str, text: Node, act: Action, label: str, arg: str
 ) -> Outcome:
     """A dialog that asks before `act` does something for good."""
-    button = w.box("submit", w.button(visit, act, label, arg, "danger"))
+    button = w.box("submit", w.button(context, act, label, arg, "danger"))
     return Outcome(dialog=(title, w.box("form", html.Div(text, className="stack"), button)))
 
 
 @action
-async def cancel(visit: Visit, job: str, _: Fields) -> Outcome:
-    await visit.api.act(job, "cancel")
+async def cancel(context: Context, job: str, _: Fields) -> Outcome:
+    await context.api.act(job, "cancel")
     return Outcome()
 
 
 @action
-async def retry(visit: Visit, job: str, _: Fields) -> Outcome:
-    await visit.api.act(job, "retry")
+async def retry(context: Context, job: str, _: Fields) -> Outcome:
+    await context.api.act(job, "retry")
     return Outcome()
 
 
 @action
-async def ask_labels(visit: Visit, job: str, _: Fields) -> Outcome:
-    found, form = await visit.job(job), Form(visit, relabel, job)
+async def ask_labels(context: Context, job: str, _: Fields) -> Outcome:
+    found, form = await context.job(job), Form(context, relabel, job)
     fields = form.text("name", "Name", found.name), form.lines("notes", "Notes", found.notes)
     return Outcome(dialog=("Name and notes", form("Save", *fields)))
 
 
 @action
-async def relabel(visit: Visit, job: str, fields: Fields) -> Outcome:
-    await visit.api.label(job, schemas.Labels(name=fields["name"], notes=fields["notes"]))
+async def relabel(context: Context, job: str, fields: Fields) -> Outcome:
+    await context.api.label(job, schemas.Labels(name=fields["name"], notes=fields["notes"]))
     return Outcome()
 
 
 @action
-async def ask_delete(visit: Visit, job: str, _: Fields) -> Outcome:
-    found, removal = await visit.job(job), await visit.api.removal(job)
+async def ask_delete(context: Context, job: str, _: Fields) -> Outcome:
+    found, removal = await context.job(job), await context.api.removal(job)
     lost = [f"{KINDS[kind]} × {number}" for kind, number in removal.jobs.items()]
     if removal.selections:
         lost.append(count(removal.selections, "saved selection"))
@@ -141,10 +141,10 @@ async def ask_delete(visit: Visit, job: str, _: Fields) -> Outcome:
         html.P(f"This cannot be undone. It frees {removal.bytes / 1e6:,.1f} MB and deletes:"),
         html.Ul([html.Li(item) for item in lost]),
     ]
-    return confirmation(visit, f"Delete “{title(found)}”?", text, delete, "Delete for good", job)
+    return confirmation(context, f"Delete “{title(found)}”?", text, delete, "Delete for good", job)
 
 
 @action
-async def delete(visit: Visit, job: str, _: Fields) -> Outcome:
-    await visit.api.delete("jobs", job)
-    return Outcome(address() if job == visit.get("data") else "", notice="Deleted.")
+async def delete(context: Context, job: str, _: Fields) -> Outcome:
+    await context.api.delete("jobs", job)
+    return Outcome(address() if job == context.get("data") else "", notice="Deleted.")

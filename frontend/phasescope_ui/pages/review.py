@@ -8,31 +8,31 @@ from phasescope.readers import ReadOptions, theta_text
 from phasescope_server import schemas
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields
+from phasescope_ui.context import Context, Sweep
 from phasescope_ui.forms import Form
 from phasescope_ui.pages import corrections
 from phasescope_ui.pages.records import spelled
 from phasescope_ui.panels import Node
 from phasescope_ui.text import count
-from phasescope_ui.visit import Sweep, Visit
 from phasescope_ui.workspace import preview
 
 _LISTED = 200
 
 
-async def review(visit: Visit, draft: schemas.JobDetail) -> Node:
-    facts, sweep = (await visit.result(draft.id)).facts, await visit.sweep(draft.id)
+async def review(context: Context, draft: schemas.JobDetail) -> Node:
+    facts, sweep = (await context.result(draft.id)).facts, await context.sweep(draft.id)
     files = facts.get("files", ())
-    earlier, adding = await corrections.addition(visit, draft)
+    earlier, adding = await corrections.addition(context, draft)
     understood = w.box(
         "card stack",
         w.section("What was understood", preview.facts(sweep)),
         earlier and _growth(earlier, draft, files),
         _pairing(files),
         _skipped(facts["skipped"]),
-        *await preview.images(visit, sweep),
+        *await preview.images(context, sweep),
     )
     scope = "Names, units and the lattice are those of the whole. The rest is about the new files."
-    form = await _form(visit, draft, sweep, facts["choices"])
+    form = await _form(context, draft, sweep, facts["choices"])
     return w.box(
         "sheet stack",
         html.H1("Is this your data?"),
@@ -50,10 +50,10 @@ async def review(visit: Visit, draft: schemas.JobDetail) -> Node:
 
 
 async def _form(
-    visit: Visit, draft: schemas.JobDetail, sweep: Sweep, choices: Sequence[Fields]
+    context: Context, draft: schemas.JobDetail, sweep: Sweep, choices: Sequence[Fields]
 ) -> Node:
-    form = Form(visit, corrections.correct, draft.id)
-    values = await corrections.shown_options(visit, draft)
+    form = Form(context, corrections.correct, draft.id)
+    values = await corrections.shown_options(context, draft)
     chosen = [choice["option"] for choice in choices]
     fields = [
         corrections.choice_field(
@@ -69,8 +69,8 @@ async def _form(
     first = [name for name in usual if name not in chosen]
     beside = w.box(
         "row",
-        w.button(visit, corrections.discard, "Discard", draft.id, "subtle"),
-        w.button(visit, corrections.correct, "Preview changes", draft.id),
+        w.button(context, corrections.discard, "Discard", draft.id, "subtle"),
+        w.button(context, corrections.correct, "Preview changes", draft.id),
     )
     rest = form.settings(ReadOptions, first, values, without=chosen)
     return form(corrections.KEEP, w.box("fields", *fields), rest, beside=beside)

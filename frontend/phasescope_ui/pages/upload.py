@@ -10,11 +10,11 @@ from phasescope.readers.options import ReadOptions
 from phasescope_server import orders, schemas
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, action, address
+from phasescope_ui.context import Context
 from phasescope_ui.forms import Form
 from phasescope_ui.pages import corrections, records
 from phasescope_ui.pages.review import review
 from phasescope_ui.panels import Node
-from phasescope_ui.visit import Visit
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -32,50 +32,50 @@ def uploaded(model: type[M], answer: Fields) -> M:
     raise PhasescopeError(detail)
 
 
-def drop_zone(visit: Visit) -> Node:
+def drop_zone(context: Context) -> Node:
     formats = "NumPy, HDF5, MATLAB, CSV, Excel, Parquet, Bloqade, Braket, counts, shadows or a zip"
     label = [html.B("Drop your snapshots here, or choose files"), html.Span(formats)]
     return w.uploading(
-        w.upload(visit, label, "/uploads", read_upload, kind="drop"),
+        w.upload(context, label, "/uploads", read_upload, kind="drop"),
         w.upload(
-            visit, "Choose a folder instead", "/uploads", read_upload, kind="link", folder=True
+            context, "Choose a folder instead", "/uploads", read_upload, kind="link", folder=True
         ),
     )
 
 
 @action
-async def read_upload(visit: Visit, extends: str, answer: Fields) -> Outcome:
+async def read_upload(context: Context, extends: str, answer: Fields) -> Outcome:
     order = orders.Read(upload=uploaded(schemas.Upload, answer).id, extends=extends or None)
-    return Outcome(address(data=(await corrections.read(visit, order)).id))
+    return Outcome(address(data=(await corrections.read(context, order)).id))
 
 
-async def pending(visit: Visit, job: schemas.JobDetail) -> Node:
+async def pending(context: Context, job: schemas.JobDetail) -> Node:
     """A data set that cannot be worked on yet."""
     if job.kind != "read":
-        return _sheet(records.title(job), None, records.status(visit, job))
-    _, adding = await corrections.addition(visit, job)
+        return _sheet(records.title(job), None, records.status(context, job))
+    _, adding = await corrections.addition(context, job)
     if job.ended is None:
-        return _sheet("Reading your files", adding, records.status(visit, job))
-    upload = await visit.api.uploaded(job.order["upload"])
+        return _sheet("Reading your files", adding, records.status(context, job))
+    upload = await context.api.uploaded(job.order["upload"])
     if upload.kept:
-        kept = await visit.job(upload.kept[0])
+        kept = await context.job(upload.kept[0])
         link = html.A(records.title(kept), href=address(data=kept.id))
         return _sheet("These files are kept already", None, html.P(["They became ", link, "."]))
     if job.state == "done":
-        return await review(visit, job)
+        return await review(context, job)
     asks = job.error and job.error.question
     heading = "One question" if asks else "These files could not be read"
-    return _sheet(heading, adding, *await _refusal(visit, job, upload))
+    return _sheet(heading, adding, *await _refusal(context, job, upload))
 
 
 def _sheet(heading: str, above: Node, *content: Node) -> Node:
     return w.box("sheet narrow stack", html.H1(heading), above, w.box("card stack", *content))
 
 
-async def _refusal(visit: Visit, job: schemas.JobDetail, upload: schemas.Upload) -> list[Node]:
+async def _refusal(context: Context, job: schemas.JobDetail, upload: schemas.Upload) -> list[Node]:
     error = job.error or schemas.Problem(detail="Reading was cancelled.")
-    values = await corrections.shown_options(visit, job)
-    form, asked, answer = Form(visit, corrections.correct, job.id), [], None
+    values = await corrections.shown_options(context, job)
+    form, asked, answer = Form(context, corrections.correct, job.id), [], None
     why = w.note(records.spelled(error.detail), "problem")
     if question := error.question:
         asked, value = [question.option], values.get(question.option)
@@ -87,26 +87,26 @@ async def _refusal(visit: Visit, job: schemas.JobDetail, upload: schemas.Upload)
     other = w.uploading(
         w.box(
             "row",
-            w.upload(visit, "Choose other files", "/uploads", read_other_files, job.id),
-            w.upload(visit, "Choose a folder", "/uploads", read_other_files, job.id, folder=True),
-            w.button(visit, corrections.discard, "Discard", job.id, "subtle"),
+            w.upload(context, "Choose other files", "/uploads", read_other_files, job.id),
+            w.upload(context, "Choose a folder", "/uploads", read_other_files, job.id, folder=True),
+            w.button(context, corrections.discard, "Discard", job.id, "subtle"),
         )
     )
     return [
         why,
-        error.file and _remedies(visit, job.id, error.file, upload),
+        error.file and _remedies(context, job.id, error.file, upload),
         form("Read again", answer, form.settings(ReadOptions, given, values, without=asked)),
         other,
     ]
 
 
-def _remedies(visit: Visit, draft: str, file: str, upload: schemas.Upload) -> Node:
+def _remedies(context: Context, draft: str, file: str, upload: schemas.Upload) -> Node:
     """For one bad file among several. One inside a zip can only be left out."""
     stored = _stored_name(upload, file)
     if upload.files == [stored]:
         return None
-    leave = w.button(visit, leave_out, "Leave it out", draft)
-    swap = stored and w.upload(visit, "Replace it…", "/uploads", replace_file, draft)
+    leave = w.button(context, leave_out, "Leave it out", draft)
+    swap = stored and w.upload(context, "Replace it…", "/uploads", replace_file, draft)
     return w.uploading(w.box("row", html.Code(file), leave, swap))
 
 
@@ -122,27 +122,27 @@ def _bad_file(draft: schemas.Job) -> str:
 
 
 @action
-async def leave_out(visit: Visit, draft: str, _: Fields) -> Outcome:
-    job = await visit.api.job(draft)
+async def leave_out(context: Context, draft: str, _: Fields) -> Outcome:
+    job = await context.api.job(draft)
     exclude = ";".join(filter(None, [job.order["options"].get("exclude"), _bad_file(job)]))
     return Outcome(
-        address(data=(await corrections.read_again(visit, job, {"exclude": exclude})).id)
+        address(data=(await corrections.read_again(context, job, {"exclude": exclude})).id)
     )
 
 
 @action
-async def replace_file(visit: Visit, draft: str, answer: Fields) -> Outcome:
-    job, new = await visit.api.job(draft), uploaded(schemas.Upload, answer)
-    upload = await visit.api.uploaded(job.order["upload"])
+async def replace_file(context: Context, draft: str, answer: Fields) -> Outcome:
+    job, new = await context.api.job(draft), uploaded(schemas.Upload, answer)
+    upload = await context.api.uploaded(job.order["upload"])
     old = _stored_name(upload, _bad_file(job)) or _bad_file(job)
-    await visit.api.replace_file(upload.id, schemas.Replacement(file=old, by=new.id))
-    return Outcome(address(data=(await corrections.read_again(visit, job, {})).id))
+    await context.api.replace_file(upload.id, schemas.Replacement(file=old, by=new.id))
+    return Outcome(address(data=(await corrections.read_again(context, job, {})).id))
 
 
 @action
-async def read_other_files(visit: Visit, draft: str, answer: Fields) -> Outcome:
+async def read_other_files(context: Context, draft: str, answer: Fields) -> Outcome:
     """In place of a draft's, and for the same data set if those were being added to one."""
-    order = (await visit.api.job(draft)).order
-    outcome = await read_upload(visit, order["extends"] or "", answer)
-    await visit.api.delete("uploads", order["upload"])
+    order = (await context.api.job(draft)).order
+    outcome = await read_upload(context, order["extends"] or "", answer)
+    await context.api.delete("uploads", order["upload"])
     return outcome

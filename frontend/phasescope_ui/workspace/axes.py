@@ -2,20 +2,20 @@
 
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, change, viewing
+from phasescope_ui.context import Context
 from phasescope_ui.figures.axes import Axis, spacings
 from phasescope_ui.figures.plane import Plane
 from phasescope_ui.forms import Form
 from phasescope_ui.panels import Node, panel
-from phasescope_ui.visit import Visit
-from phasescope_ui.workspace import scene
+from phasescope_ui.workspace import current
 
 _SPACINGS = {"linear": "linear", "log": "logarithmic", "even": "even: one step for each value"}
 _PROJECTED = "So many parameters cannot be sliced, so every point is shown on two axes."
 
 
 @panel
-async def slices(visit: Visit) -> Node:
-    return controls(await scene.plane(visit))
+async def slices(context: Context) -> Node:
+    return controls(await current.plane(context))
 
 
 def controls(plane: Plane) -> Node:
@@ -38,22 +38,22 @@ def controls(plane: Plane) -> Node:
     return w.box("slices", *parts, not plane.cuts and w.note(_PROJECTED))
 
 
-async def buttons(visit: Visit) -> list[Node]:
-    zoomed = visit.get("xzoom") or visit.get("yzoom")
+async def buttons(context: Context) -> list[Node]:
+    zoomed = context.get("xzoom") or context.get("yzoom")
     return [
         zoomed and w.go("Zoom out", "link", xzoom="", yzoom=""),
-        await _parameter_axes(visit) and w.button(visit, ask_spacing, "Axes…", look="subtle"),
+        await _parameter_axes(context) and w.button(context, ask_spacing, "Axes…", look="subtle"),
     ]
 
 
-async def _parameter_axes(visit: Visit) -> list[Axis]:
-    return [axis for axis in (await scene.plane(visit)).axes if axis.is_parameter]
+async def _parameter_axes(context: Context) -> list[Axis]:
+    return [axis for axis in (await current.plane(context)).axes if axis.is_parameter]
 
 
 @viewing
-async def ask_spacing(visit: Visit, _: str, __: Fields) -> Outcome:
-    form, fields = Form(visit, set_spacing), []
-    for axis in await _parameter_axes(visit):
+async def ask_spacing(context: Context, _: str, __: Fields) -> Outcome:
+    form, fields = Form(context, set_spacing), []
+    for axis in await _parameter_axes(context):
         options: dict[str, str] = {name: _SPACINGS[name] for name in spacings(axis.values)}
         about = "" if "log" in options else "A logarithmic axis needs values above zero."
         fields.append(form.select(f"spacing{axis.key}", axis.label, options, axis.spacing, about))
@@ -61,6 +61,6 @@ async def ask_spacing(visit: Visit, _: str, __: Fields) -> Outcome:
 
 
 @viewing
-async def set_spacing(_: Visit, __: str, fields: Fields) -> Outcome:
+async def set_spacing(_: Context, __: str, fields: Fields) -> Outcome:
     chosen = {name: value for name, value in fields.items() if name.startswith("spacing")}
     return Outcome(change(**chosen, xzoom="", yzoom=""))

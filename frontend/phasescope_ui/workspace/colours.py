@@ -5,10 +5,10 @@ from pydantic import BaseModel, Field
 
 from phasescope.errors import PhasescopeError
 from phasescope_ui.actions import Fields, Outcome, change, viewing
+from phasescope_ui.context import Context
 from phasescope_ui.figures.style import SCALES, Colours
 from phasescope_ui.forms import Form, parse
-from phasescope_ui.visit import Visit
-from phasescope_ui.workspace import scene
+from phasescope_ui.workspace import current
 
 
 class Range(BaseModel):
@@ -16,22 +16,22 @@ class Range(BaseModel):
     high: float | None = Field(None, allow_inf_nan=False)
 
 
-def chosen(visit: Visit, shown: scene.Shown) -> Colours:
+def chosen(context: Context, shown: current.Shown) -> Colours:
     """The range is dropped on any map but the one that it was set for."""
-    if visit.get("range_of") not in ("", shown.name):
-        return Colours(visit.get("colours"))
-    return Colours(visit.get("colours"), visit.number("low"), visit.number("high"))
+    if context.get("range_of") not in ("", shown.name):
+        return Colours(context.get("colours"))
+    return Colours(context.get("colours"), context.number("low"), context.number("high"))
 
 
-async def _shown(visit: Visit) -> scene.Shown:
-    if shown := await scene.shown(visit):
+async def _shown(context: Context) -> current.Shown:
+    if shown := await current.shown(context):
         return shown
     raise PhasescopeError("There is no map to colour.")
 
 
 @viewing
-async def ask_colours(visit: Visit, _: str, __: Fields) -> Outcome:
-    form, now = Form(visit, set_colours), chosen(visit, await _shown(visit))
+async def ask_colours(context: Context, _: str, __: Fields) -> Outcome:
+    form, now = Form(context, set_colours), chosen(context, await _shown(context))
     about = "All suit colour-blind readers. The last two diverge around the middle of the range."
     names = ["automatic", *SCALES]
     scale = form.select("colours", "Colour map", names, now.name or "automatic", about)
@@ -40,15 +40,15 @@ async def ask_colours(visit: Visit, _: str, __: Fields) -> Outcome:
 
 
 @viewing
-async def set_colours(visit: Visit, _: str, fields: Fields) -> Outcome:
-    shown, ends = await _shown(visit), parse(Range, fields)
+async def set_colours(context: Context, _: str, fields: Fields) -> Outcome:
+    shown, ends = await _shown(context), parse(Range, fields)
     _require_ascending(ends, shown)
     name = fields["colours"] if fields["colours"] in SCALES else ""
     owner = "" if ends == Range() else shown.name
     return Outcome(change(colours=name, low=ends.low, high=ends.high, range_of=owner))
 
 
-def _require_ascending(ends: Range, shown: scene.Shown) -> None:
+def _require_ascending(ends: Range, shown: current.Shown) -> None:
     """An end that is left open is the map's own."""
     values = shown.layer.values[np.isfinite(shown.layer.values)]
     low = values.min(initial=np.inf) if ends.low is None else ends.low

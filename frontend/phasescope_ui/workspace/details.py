@@ -7,17 +7,17 @@ from dash import html
 from phasescope.errors import PhasescopeError
 from phasescope_server import schemas
 from phasescope_ui import widgets as w
+from phasescope_ui.context import Context
 from phasescope_ui.pages import records, upload
 from phasescope_ui.panels import Node, Panel, panel
-from phasescope_ui.visit import Visit
 from phasescope_ui.workspace import (
+    current,
     decoder,
     formula,
     model,
     point,
     preview,
     regimes,
-    scene,
     searching,
     tools,
 )
@@ -25,15 +25,15 @@ from phasescope_ui.workspace import (
 Parts = Mapping[str, tuple[str, Panel]]
 
 
-async def data(visit: Visit) -> Node:
-    sweep, job = await visit.sweep(), await visit.job(visit.get("data"))
+async def data(context: Context) -> Node:
+    sweep, job = await context.sweep(), await context.job(context.get("data"))
     add = [
-        w.upload(visit, label, "/uploads", upload.read_upload, sweep.id, folder=folder)
+        w.upload(context, label, "/uploads", upload.read_upload, sweep.id, folder=folder)
         for label, folder in (("Add files", False), ("Add a folder", True))
-        if visit.member
+        if context.member
     ]
-    raw = visit.sees_shots and w.download(
-        visit, "Download", f"/datasets/{sweep.id}/data.npz", large=True
+    raw = context.sees_shots and w.download(
+        context, "Download", f"/datasets/{sweep.id}/data.npz", large=True
     )
     notes = [w.note(records.spelled(text)) for text in sweep.info.notes]
     return [
@@ -41,13 +41,13 @@ async def data(visit: Visit) -> Node:
         preview.facts(sweep),
         notes and html.Details([html.Summary("How it was read or made"), *notes]),
         w.uploading(w.box("row", *add, raw)),
-        w.box("row", *records.controls(visit, job)),
-        *await preview.images(visit, sweep),
+        w.box("row", *records.controls(context, job)),
+        *await preview.images(context, sweep),
     ]
 
 
-def _tabs(visit: Visit, info: schemas.Dataset) -> dict[str, tuple[str, Parts]]:
-    search: Parts = {"search": ("New search", searching.options)} if visit.member else {}
+def _tabs(context: Context, info: schemas.Dataset) -> dict[str, tuple[str, Parts]]:
+    search: Parts = {"search": ("New search", searching.options)} if context.member else {}
     return {
         "data": ("Data", {"": ("", data)}),
         "regimes": ("Regimes", {"": ("", regimes.cards)}),
@@ -74,16 +74,16 @@ def _tabs(visit: Visit, info: schemas.Dataset) -> dict[str, tuple[str, Parts]]:
 
 
 @panel
-async def details(visit: Visit) -> Node:
-    tabs = _tabs(visit, (await visit.sweep()).info)
-    tab = visit.get("tab")
+async def details(context: Context) -> Node:
+    tabs = _tabs(context, (await context.sweep()).info)
+    tab = context.get("tab")
     if tab not in tabs:
-        run = await scene.run(visit)
+        run = await current.run(context)
         tab = "data" if run is None else "regimes" if run.state == "done" else "model"
     parts = tabs[tab][1]
-    part = visit.choice("part", parts)
+    part = context.choice("part", parts)
     try:
-        content = await parts[part][1](visit)
+        content = await parts[part][1](context)
     except PhasescopeError as error:
         content = [w.note(str(error), "problem")]
     names = {key: name for key, (name, _) in parts.items()}

@@ -12,14 +12,14 @@ from phasescope_server import orders
 from phasescope_server.schemas import Job
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, action, address, change, viewing
+from phasescope_ui.context import Context
 from phasescope_ui.figures.charts import ladder_figure
 from phasescope_ui.figures.sites import bond_figure, captioned
 from phasescope_ui.forms import Form
 from phasescope_ui.pages import records
 from phasescope_ui.panels import Node
 from phasescope_ui.text import AUC, count, evidence, measured, search
-from phasescope_ui.visit import Visit
-from phasescope_ui.workspace import scene
+from phasescope_ui.workspace import current
 from phasescope_ui.workspace.selecting import reveal
 from phasescope_ui.workspace.selection import Selection
 
@@ -27,37 +27,38 @@ _MOST_TERMS = 20
 _EXPORTS = {"tex": "LaTeX", "py": "NumPy", "json": "JSON"}
 
 
-async def start(visit: Visit, order: orders.Fit | orders.Edit, **also: str) -> Outcome:
+async def start(context: Context, order: orders.Fit | orders.Edit, **also: str) -> Outcome:
     """Make a formula and show it. The server numbers it."""
-    job = await records.start(visit, order)
+    job = await records.start(context, order)
     return Outcome(change(formula=job.id, layer=job.id, tab="formula", part="", **also))
 
 
-async def result(visit: Visit) -> Node:
-    job = await scene.formula(visit)
+async def result(context: Context) -> Node:
+    job = await current.formula(context)
     if job is None:
         how = "Lasso a region on the map, then press Find a formula."
-        return [w.box("empty", w.note(how if visit.member else "No formula was shared."))]
+        return [w.box("empty", w.note(how if context.member else "No formula was shared."))]
     heading = w.box(
-        "row", html.H2(records.title(job), className="grow"), *records.controls(visit, job)
+        "row", html.H2(records.title(job), className="grow"), *records.controls(context, job)
     )
-    order = (await visit.job(job.id)).order
+    order = (await context.job(job.id)).order
     origin = _origin(job, order)
     if job.state != "done":
-        return [heading, origin, records.status(visit, job)]
-    facts = (await visit.result(job.id)).facts
+        return [heading, origin, records.status(context, job)]
+    facts = (await context.result(job.id)).facts
     found = Summary.model_validate(facts)
     again = order.get("inside") and w.button(
-        visit, show_region, "Show its region", job.id, "subtle"
+        context, show_region, "Show its region", job.id, "subtle"
     )
-    if scene.found_nothing(job):
+    if current.found_nothing(job):
         nothing = html.H3("No order parameter"), html.P(found.verdict)
         return [heading, *nothing, origin, w.box("row", again)]
     exports = [
-        w.download(visit, name, f"/jobs/{job.id}/formula.{kind}") for kind, name in _EXPORTS.items()
+        w.download(context, name, f"/jobs/{job.id}/formula.{kind}")
+        for kind, name in _EXPORTS.items()
     ]
-    edit = w.button(visit, ask_edit, "Edit or combine…", job.id)
-    apply = w.button(visit, ask_apply, "Apply to…", job.id)
+    edit = w.button(context, ask_edit, "Edit or combine…", job.id)
+    apply = w.button(context, ask_apply, "Apply to…", job.id)
     return [
         heading,
         job.notes and html.P(job.notes, className="notes"),
@@ -76,8 +77,8 @@ async def result(visit: Visit) -> Node:
         and w.section("Held-out scores", w.facts(evidence(found)), w.note(AUC)),
         w.box("row", edit, apply, *exports, again),
         _terms(found),
-        await _drawing(visit, facts.get("drawing")),
-        _ladder(visit, job, found),
+        await _drawing(context, facts.get("drawing")),
+        _ladder(context, job, found),
     ]
 
 
@@ -103,24 +104,24 @@ def _terms(found: Summary) -> Node:
     return rows and w.section("Terms", w.table(["Term", "Weight"], rows), rest)
 
 
-async def _drawing(visit: Visit, drawing: Fields | None) -> Node:
+async def _drawing(context: Context, drawing: Fields | None) -> Node:
     if not drawing or not any([*drawing["sites"], *drawing["weights"]]):
         return None
     sites, weights = np.array(drawing["sites"], float), np.array(drawing["weights"], float)
     pairs = np.array(drawing["bonds"], int).reshape(-1, 2)
-    lattice = (await visit.sweep()).lattice
+    lattice = (await context.sweep()).lattice
     figure = bond_figure(lattice, sites, pairs, weights)
     return w.graph(figure, captioned(lattice, "Weights on the lattice"))
 
 
-def _ladder(visit: Visit, job: Job, found: Summary) -> Node:
+def _ladder(context: Context, job: Job, found: Summary) -> Node:
     rows = [
         [
             html.Code(rung.text, className="clamp", title=rung.text),
             measured(rung.auc_shots, rung.auc_shots_error),
             w.badge("chosen", "done")
             if rung.chosen
-            else w.button(visit, use_rung, "Use", f"{job.id}:{i}", "subtle"),
+            else w.button(context, use_rung, "Use", f"{job.id}:{i}", "subtle"),
         ]
         for i, rung in enumerate(found.ladder)
     ]
@@ -134,38 +135,38 @@ def _ladder(visit: Visit, job: Job, found: Summary) -> Node:
 
 
 @viewing
-async def show_region(visit: Visit, job: str, _: Fields) -> Outcome:
-    order, points = (await visit.job(job)).order, (await visit.sweep()).points
-    return await reveal(visit, Selection.of(points, order["inside"], order["outside"]))
+async def show_region(context: Context, job: str, _: Fields) -> Outcome:
+    order, points = (await context.job(job)).order, (await context.sweep()).points
+    return await reveal(context, Selection.of(points, order["inside"], order["outside"]))
 
 
 @action
-async def use_rung(visit: Visit, name: str, _: Fields) -> Outcome:
+async def use_rung(context: Context, name: str, _: Fields) -> Outcome:
     job, rung = name.split(":")
-    return await edit(visit, job, (await visit.result(job)).facts["ladder"][int(rung)])
+    return await edit(context, job, (await context.result(job)).facts["ladder"][int(rung)])
 
 
-async def _usable(visit: Visit) -> list[Job]:
-    found = await visit.jobs(*scene.FORMULAS)
-    return [job for job in found if job.name.isidentifier() and scene.map_keys(job)]
+async def _usable(context: Context) -> list[Job]:
+    found = await context.jobs(*current.FORMULAS)
+    return [job for job in found if job.name.isidentifier() and current.map_keys(job)]
 
 
 @action
-async def ask_edit(visit: Visit, job: str, _: Fields) -> Outcome:
-    form = Form(visit, edit, job)
+async def ask_edit(context: Context, job: str, _: Fields) -> Outcome:
+    form = Form(context, edit, job)
     about = "Numbers, + − * /, brackets, the terms below, and other formulas by name: f1 - 2 f2."
-    typed = form.lines("text", "Formula", (await visit.result(job)).facts["text"], about)
-    known = {other.name: other.summary["text"] for other in await _usable(visit)}
-    known |= await visit.api.vocabulary(visit.get("data"))
+    typed = form.lines("text", "Formula", (await context.result(job)).facts["text"], about)
+    known = {other.name: other.summary["text"] for other in await _usable(context)}
+    known |= await context.api.vocabulary(context.get("data"))
     rows = [[html.Code(name), meaning] for name, meaning in known.items()]
     words = html.Details([html.Summary("What can be typed"), w.table(["Name", "Meaning"], rows)])
     return Outcome(dialog=("Edit or combine formulas", form("Map it", typed, words)))
 
 
 @action
-async def edit(visit: Visit, job: str, fields: Fields) -> Outcome:
-    words, source = re.findall(r"[^\W\d]\w*", fields["text"]), await visit.job(job)
-    named = {other.name: other.id for other in await _usable(visit) if other.name in words}
+async def edit(context: Context, job: str, fields: Fields) -> Outcome:
+    words, source = re.findall(r"[^\W\d]\w*", fields["text"]), await context.job(job)
+    named = {other.name: other.id for other in await _usable(context) if other.name in words}
     order = orders.Edit(
         dataset=source.dataset,
         text=fields["text"],
@@ -173,25 +174,25 @@ async def edit(visit: Visit, job: str, fields: Fields) -> Outcome:
         inside=source.order.get("inside"),
         outside=source.order.get("outside"),
     )
-    return await start(visit, order)
+    return await start(context, order)
 
 
 @action
-async def ask_apply(visit: Visit, job: str, _: Fields) -> Outcome:
-    ready = [data for data in await visit.api.datasets(100) if data.state == "done"]
-    names = {data.id: records.title(data) for data in ready if data.id != visit.get("data")}
+async def ask_apply(context: Context, job: str, _: Fields) -> Outcome:
+    ready = [data for data in await context.api.datasets(100) if data.state == "done"]
+    names = {data.id: records.title(data) for data in ready if data.id != context.get("data")}
     if not names:
         raise PhasescopeError("There is no other data set to apply it to.")
-    form = Form(visit, apply, job)
+    form = Form(context, apply, job)
     about = "A formula of pooled terms works on a lattice of another size too."
     choice = form.select("dataset", "Data set", names, next(iter(names)), about)
     return Outcome(dialog=("Apply the formula", form("Apply", choice)))
 
 
 @action
-async def apply(visit: Visit, job: str, fields: Fields) -> Outcome:
-    name = f"{records.title(await visit.job(job))}_applied"[:200]
+async def apply(context: Context, job: str, fields: Fields) -> Outcome:
+    name = f"{records.title(await context.job(job))}_applied"[:200]
     made = await records.start(
-        visit, orders.Apply(dataset=fields["dataset"], name=name, formula=job)
+        context, orders.Apply(dataset=fields["dataset"], name=name, formula=job)
     )
     return Outcome(address(data=made.dataset, formula=made.id, layer=made.id, tab="formula"))

@@ -9,10 +9,10 @@ from phasescope.data.channel import PAULIS
 from phasescope_server.schemas import ChannelInfo, Picture, Result
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Action, Fields
+from phasescope_ui.context import Context, Sweep
 from phasescope_ui.figures.charts import plot_figure
 from phasescope_ui.figures.sites import Image, Shade, captioned, shots_figure, site_figure
 from phasescope_ui.panels import Node
-from phasescope_ui.visit import Sweep, Visit
 
 
 def pictures(
@@ -42,10 +42,10 @@ def mean_shade(sweep: Sweep) -> Shade:
     return "spin" if any(signed) else "magnitude"
 
 
-async def shots(visit: Visit, sweep: Sweep, point: int, where: str = "") -> Node:
-    if not visit.sees_shots:
+async def shots(context: Context, sweep: Sweep, point: int, where: str = "") -> Node:
+    if not context.sees_shots:
         return w.note("Raw shots were not shared with this link.")
-    found = await visit.api.shots(sweep.id, point, 6)
+    found = await context.api.shots(sweep.id, point, 6)
     each, graphs = len(found) // len(sweep.info.channels), []
     for i, channel in enumerate(sweep.info.channels):
         values, levels = _levels(channel, found[i * each : (i + 1) * each])

@@ -6,9 +6,9 @@ from dash import html
 from phasescope.data import sweep as geometry
 from phasescope_server.schemas import ChannelInfo
 from phasescope_ui import widgets as w
+from phasescope_ui.context import Context, Sweep
 from phasescope_ui.panels import Node
 from phasescope_ui.text import count
-from phasescope_ui.visit import Sweep, Visit
 from phasescope_ui.workspace import pictures
 
 _LISTED = 100
@@ -58,10 +58,10 @@ def _channel(channel: ChannelInfo) -> str:
     return f"{channel.name}: {kinds.get(channel.kind, coding)}"
 
 
-async def images(visit: Visit, sweep: Sweep) -> list[Node]:
-    middle, means = sweep.points // 2, await visit.api.means(sweep.id)
+async def images(context: Context, sweep: Sweep) -> list[Node]:
+    middle, means = sweep.points // 2, await context.api.means(sweep.id)
     where = geometry.extent(sweep.parameters, sweep.theta[[middle]])
     return [
         pictures.pictures(sweep, "Mean over all points", means, pictures.mean_shade(sweep)),
-        await pictures.shots(visit, sweep, middle, where),
+        await pictures.shots(context, sweep, middle, where),
     ]

@@ -2,26 +2,28 @@
 
 from phasescope_server.schemas import Job
 from phasescope_ui import widgets as w
+from phasescope_ui.context import Context
 from phasescope_ui.figures.plane import Plane
 from phasescope_ui.figures.thumbs import map_thumb
 from phasescope_ui.pages.records import KINDS, title
 from phasescope_ui.panels import Node, panel, slot
-from phasescope_ui.visit import Visit
-from phasescope_ui.workspace import model, scene
+from phasescope_ui.workspace import current, model
 from phasescope_ui.workspace.saved import saved_list
 from phasescope_ui.workspace.tools import ANALYSES
 
 _THUMB_CELLS = 16
 
 
-async def _item(visit: Visit, plane: Plane, job: Job, key: str, label: str, **also: str) -> Node:
+async def _item(
+    context: Context, plane: Plane, job: Job, key: str, label: str, **also: str
+) -> Node:
     name = f"{job.id}:{key}"
 
     async def draw() -> str:
-        return map_thumb(plane, await visit.layer(job.id, key), _THUMB_CELLS)
+        return map_thumb(plane, await context.layer(job.id, key), _THUMB_CELLS)
 
     drawn = "thumb", name, *(axis.key for axis in plane.axes)
-    thumb = "" if scene.found_nothing(job) else await visit.kept(drawn, draw)
+    thumb = "" if current.found_nothing(job) else await context.kept(drawn, draw)
     return _link([w.picture(thumb, "") if thumb else w.box("thumb"), label], name, **also)
 
 
@@ -35,16 +37,18 @@ def _link(label: Node, layer: str, **also: str) -> Node:
 
 
 @panel
-async def rail(visit: Visit) -> Node:
-    sweep = await visit.sweep()
-    plane = Plane.of(sweep.parameters, sweep.theta, latents=await scene.latent_axes(visit, sweep))
+async def rail(context: Context) -> Node:
+    sweep = await context.sweep()
+    plane = Plane.of(
+        sweep.parameters, sweep.theta, latents=await current.latent_axes(context, sweep)
+    )
 
     async def items(*jobs: Job | None, without: str = "") -> list[Node]:
         maps = [(job, info) for job in jobs if job for info in job.maps if info.key != without]
-        return [await _item(visit, plane, job, info.key, info.title) for job, info in maps]
+        return [await _item(context, plane, job, info.key, info.title) for job, info in maps]
 
-    runs, run = await visit.jobs("train"), await scene.run(visit)
-    others = await visit.jobs(*scene.FORMULAS, "seeds", *ANALYSES)
+    runs, run = await context.jobs("train"), await current.run(context)
+    others = await context.jobs(*current.FORMULAS, "seeds", *ANALYSES)
 
     def done(*kinds: str) -> list[Job]:
         return [job for job in others if job.kind in kinds and job.state == "done"]
@@ -53,11 +57,11 @@ async def rail(visit: Visit) -> Node:
     names = {job.id: _run_name(job) for job in [*runs, *filter(None, [run])]}
     afresh = dict.fromkeys(("layer", "z", "low", "high"), "")
     picker = run and len(names) > 1 and w.select("Run", "run", names, run.id, **afresh)
-    more = w.button(visit, model.ask_training, "New run…", look="subtle")
-    live = run and run.ended is None and _link([w.box("thumb"), scene.LIVE], f"{run.id}:z1")
+    more = w.button(context, model.ask_training, "New run…", look="subtle")
+    live = run and run.ended is None and _link([w.box("thumb"), current.LIVE], f"{run.id}:z1")
     formulas = [
-        await _item(visit, plane, job, "f", title(job), formula=job.id, tab="formula", part="")
-        for job in done(*scene.FORMULAS)
+        await _item(context, plane, job, "f", title(job), formula=job.id, tab="formula", part="")
+        for job in done(*current.FORMULAS)
     ]
     made = {
         # The change map needs no model, and is listed under the first look.
@@ -67,10 +71,10 @@ async def rail(visit: Visit) -> Node:
         **{KINDS[kind]: await items(*done(kind)[:1]) for kind in ("pca", "gauge", "bubbles")},
     }
     given = {
-        "First look": await items(await scene.newest(visit, "look")),
-        "From the simulator": await items(await visit.job(visit.get("data"))),
+        "First look": await items(await current.newest(context, "look")),
+        "From the simulator": await items(await context.job(context.get("data"))),
     }
-    saved = await slot(visit, saved_list)
+    saved = await slot(context, saved_list)
     return [_link("All maps at once", "all"), *_sections(made), saved, *_sections(given)]
 
 

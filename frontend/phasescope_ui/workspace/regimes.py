@@ -8,48 +8,52 @@ from phasescope_server import orders
 from phasescope_server.schemas import Job
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, action, change, viewing
+from phasescope_ui.context import Context
 from phasescope_ui.figures.plane import Plane
 from phasescope_ui.figures.sites import is_chain, places
 from phasescope_ui.figures.thumbs import map_thumb, site_thumb
 from phasescope_ui.pages.records import status
 from phasescope_ui.panels import Node
 from phasescope_ui.text import NO_STRUCTURE, count
-from phasescope_ui.visit import Visit
-from phasescope_ui.workspace import model, scene
+from phasescope_ui.workspace import current, model
 from phasescope_ui.workspace.selecting import reveal
 from phasescope_ui.workspace.selection import Selection
 
 
-async def cards(visit: Visit) -> Node:
-    run = await scene.trained(visit)
+async def cards(context: Context) -> Node:
+    run = await current.trained(context)
     if run is None:
-        return await model.untrained(visit, "Regimes are suggested by a trained model.")
-    if not scene.latent_keys(run):
+        return await model.untrained(context, "Regimes are suggested by a trained model.")
+    if not current.latent_keys(run):
         return [w.box("empty", html.H2("No structure found"), html.P(NO_STRUCTURE))]
-    job = await scene.newest(visit, "cards", run=run.id)
+    job = await current.newest(context, "cards", run=run.id)
     # The job for the cards is started a moment after the run has ended.
-    visit.busy |= job is None and visit.member
+    context.busy |= job is None and context.member
     if job is None or job.state != "done":
         return [
-            w.section("Regime cards", status(visit, job) if job else w.unshared(visit, "cards"))
+            w.section("Regime cards", status(context, job) if job else w.unshared(context, "cards"))
         ]
-    found, plane = await _cards(visit, job.id), await scene.plane(visit)
+    found, plane = await _cards(context, job.id), await current.plane(context)
     about = "Suggested groups of points whose latents are alike. Judge each by its evidence."
-    drawn = [await _card(visit, job.id, plane, card) for card in found]
-    return [w.section(count(len(found), "regime"), about=about), *drawn, *await _trust(visit, run)]
+    drawn = [await _card(context, job.id, plane, card) for card in found]
+    return [
+        w.section(count(len(found), "regime"), about=about),
+        *drawn,
+        *await _trust(context, run),
+    ]
 
 
-async def _cards(visit: Visit, job: str) -> list[Fields]:
+async def _cards(context: Context, job: str) -> list[Fields]:
     """Each is an `analysis.discovery.Card` as JSON."""
-    return list((await visit.result(job)).facts["cards"])
+    return list((await context.result(job)).facts["cards"])
 
 
 def _tile(name: str, source: str) -> Node:
     return w.box("tile", w.picture(source, ""), html.Span(name))
 
 
-async def _card(visit: Visit, job: str, plane: Plane, card: Fields) -> Node:
-    sweep = await visit.sweep()
+async def _card(context: Context, job: str, plane: Plane, card: Fields) -> Node:
+    sweep = await context.sweep()
     values = np.zeros(sweep.points)
     values[card["points"]] = card["regime"]
     regime = Layer("", "", "", values, scale="category")
@@ -61,7 +65,7 @@ async def _card(visit: Visit, job: str, plane: Plane, card: Fields) -> Node:
     strips = w.box("strips", *images)
     wide = is_chain(places(sweep.lattice)) or sweep.lattice.dimensions == 3
     tiles = [where, strips] if wide else [where, *images]
-    pick = w.button(visit, select_regime, "Select", f"{job}:{card['regime']}", "subtle")
+    pick = w.button(context, select_regime, "Select", f"{job}:{card['regime']}", "subtle")
     found = card["formula"]
     return w.box(
         "card stack",
@@ -80,34 +84,34 @@ async def _card(visit: Visit, job: str, plane: Plane, card: Fields) -> Node:
 
 
 @viewing
-async def select_regime(visit: Visit, name: str, _: Fields) -> Outcome:
+async def select_regime(context: Context, name: str, _: Fields) -> Outcome:
     job, regime = name.split(":")
     points = next(
-        card["points"] for card in await _cards(visit, job) if str(card["regime"]) == regime
+        card["points"] for card in await _cards(context, job) if str(card["regime"]) == regime
     )
-    return await reveal(visit, Selection.of((await visit.sweep()).points, points))
+    return await reveal(context, Selection.of((await context.sweep()).points, points))
 
 
-async def _trust(visit: Visit, run: Job) -> list[Node]:
-    job = await scene.newest(visit, "seeds", run=run.id)
-    found: list[Node] = [job and status(visit, job)]
+async def _trust(context: Context, run: Job) -> list[Node]:
+    job = await current.newest(context, "seeds", run=run.id)
+    found: list[Node] = [job and status(context, job)]
     if job and job.state == "done":
-        boundaries = (await visit.result(job.id)).facts["boundaries"]
+        boundaries = (await context.result(job.id)).facts["boundaries"]
         found = [html.Ul([html.Li(boundary["text"]) for boundary in boundaries])]
-    retrain = job is None and w.button(visit, reseed, "Retrain on other seeds", run.id)
+    retrain = job is None and w.button(context, reseed, "Retrain on other seeds", run.id)
     persist = "A boundary that other seeds find again lies in the data, and not in one training."
     return [
         (job or retrain)
         and w.section("Which boundaries persist?", *found, w.box("row", retrain), about=persist),
         w.section(
             "Where to measure next",
-            w.box("row", w.download(visit, "Suggested points (CSV)", f"/runs/{run.id}/next.csv")),
+            w.box("row", w.download(context, "Suggested points (CSV)", f"/runs/{run.id}/next.csv")),
             about="Points near boundaries and where the errors are largest.",
         ),
     ]
 
 
 @action
-async def reseed(visit: Visit, run: str, _: Fields) -> Outcome:
-    job = await visit.api.submit(orders.Seeds(dataset=visit.get("data"), run=run))
+async def reseed(context: Context, run: str, _: Fields) -> Outcome:
+    job = await context.api.submit(orders.Seeds(dataset=context.get("data"), run=run))
     return Outcome(change(layer=job.id))

@@ -8,10 +8,10 @@ from phasescope.data import sweep as geometry
 from phasescope.errors import PhasescopeError
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, change, viewing
+from phasescope_ui.context import Context
 from phasescope_ui.forms import Form, parse
 from phasescope_ui.panels import Node, panel
-from phasescope_ui.visit import Visit
-from phasescope_ui.workspace import scene
+from phasescope_ui.workspace import current, maps
 from phasescope_ui.workspace.selection import IN, OUT, Selection
 
 LATENT_SPACE = "latent space"
@@ -40,65 +40,65 @@ class Threshold(BaseModel):
 
 
 @panel
-async def toolbar(visit: Visit) -> Node:
+async def toolbar(context: Context) -> Node:
     switches = [
-        w.switch(name.capitalize(), name, options, visit.choice(name, options), hints=_HINTS)
-        for name, options in {"tool": scene.TOOLS, "paint": _PAINTS, "mode": _MODES}.items()
+        w.switch(name.capitalize(), name, options, context.choice(name, options), hints=_HINTS)
+        for name, options in {"tool": maps.TOOLS, "paint": _PAINTS, "mode": _MODES}.items()
     ]
     return [
         *switches,
         w.box(
             "row end",
-            w.button(visit, ask_threshold, "Threshold…", look="subtle"),
-            w.button(visit, undo, "Undo", look="subtle", disabled=not visit.get("_undo")),
-            w.button(visit, clear, "Clear", look="subtle", disabled=not visit.get("sel")),
+            w.button(context, ask_threshold, "Threshold…", look="subtle"),
+            w.button(context, undo, "Undo", look="subtle", disabled=not context.get("_undo")),
+            w.button(context, clear, "Clear", look="subtle", disabled=not context.get("sel")),
         ),
     ]
 
 
-def select(visit: Visit, selection: Selection, **also: object) -> Outcome:
-    past = "~".join(f"{visit.get('_undo')}~{visit.get('sel')}".split("~")[1:][-_UNDO_DEPTH:])
+def select(context: Context, selection: Selection, **also: object) -> Outcome:
+    past = "~".join(f"{context.get('_undo')}~{context.get('sel')}".split("~")[1:][-_UNDO_DEPTH:])
     return Outcome(change(sel=selection.encode(), _undo=f"~{past}", **also))
 
 
-async def reveal(visit: Visit, selection: Selection) -> Outcome:
+async def reveal(context: Context, selection: Selection) -> Outcome:
     """Select points that were not drawn by hand, and so may lie in another slice."""
-    return select(visit, selection, **await scene.slice_showing(visit, selection.inside))
+    return select(context, selection, **await current.slice_showing(context, selection.inside))
 
 
-async def _paint(visit: Visit, points: Array) -> Outcome:
-    label = IN if visit.choice("paint", _PAINTS) == "in" else OUT
-    before = await scene.selection(visit)
-    painted = before.painted(points, label, visit.choice("mode", _MODES))
-    return select(visit, painted, **await scene.slice_showing(visit, points.tolist()))
+async def _paint(context: Context, points: Array) -> Outcome:
+    label = IN if context.choice("paint", _PAINTS) == "in" else OUT
+    before = await current.selection(context)
+    painted = before.painted(points, label, context.choice("mode", _MODES))
+    return select(context, painted, **await current.slice_showing(context, points.tolist()))
 
 
 @viewing
-async def on_map(visit: Visit, name: str, event: Fields) -> Outcome:
+async def on_map(context: Context, name: str, event: Fields) -> Outcome:
     """A click opens a point or picks its regime. A lasso or a box paints."""
-    plane = await scene.plane(visit)
+    plane = await current.plane(context)
     cells = plane.kind == "grid" and name != LATENT_SPACE
     hit = [point["customdata"] for point in event["points"] if "customdata" in point]
     if (polygon := _polygon(event)) is not None:
         # Plotly selects no cells of a heat map, but it does report the shape that was drawn.
         points = plane.within(polygon) if cells else np.array(hit, int)
-        return await _paint(visit, points)
+        return await _paint(context, points)
     if cells and event["points"]:
         hit = [plane.nearest(event["points"][0]["x"], event["points"][0]["y"])]
     if not hit:
         return Outcome()
-    if visit.get("tool") != "regime":
+    if context.get("tool") != "regime":
         # Details that already follow the point stay open.
-        stay = visit.get("part") in ("structure", "space", "decoder")
+        stay = context.get("part") in ("structure", "space", "decoder")
         follow = {} if stay else {"tab": "point", "part": ""}
         return Outcome(
-            change(point=hit[0], z="", **follow, **await scene.slice_showing(visit, hit[:1]))
+            change(point=hit[0], z="", **follow, **await current.slice_showing(context, hit[:1]))
         )
-    run = await scene.trained(visit)
+    run = await current.trained(context)
     if run is None:
         raise PhasescopeError("Regimes come from a model. Train one first.")
-    regimes = (await visit.layer(run.id, "regime")).values
-    return await _paint(visit, np.flatnonzero(regimes == regimes[hit[0]]))
+    regimes = (await context.layer(run.id, "regime")).values
+    return await _paint(context, np.flatnonzero(regimes == regimes[hit[0]]))
 
 
 def _polygon(event: Fields) -> Array | None:
@@ -110,50 +110,50 @@ def _polygon(event: Fields) -> Array | None:
 
 
 @viewing
-async def undo(visit: Visit, _: str, __: Fields) -> Outcome:
-    past, _, last = visit.get("_undo").rpartition("~")
+async def undo(context: Context, _: str, __: Fields) -> Outcome:
+    past, _, last = context.get("_undo").rpartition("~")
     return Outcome(change(sel=last, _undo=past))
 
 
 @viewing
-async def clear(visit: Visit, _: str, __: Fields) -> Outcome:
-    return select(visit, Selection.of(0, []), paint="", mode="")
+async def clear(context: Context, _: str, __: Fields) -> Outcome:
+    return select(context, Selection.of(0, []), paint="", mode="")
 
 
 @viewing
-async def widen_margin(visit: Visit, _: str, __: Fields) -> Outcome:
-    edges = geometry.edges((await visit.sweep()).theta)
-    wider = (await scene.selection(visit)).with_margin(edges)
+async def widen_margin(context: Context, _: str, __: Fields) -> Outcome:
+    edges = geometry.edges((await context.sweep()).theta)
+    wider = (await current.selection(context)).with_margin(edges)
     if wider.outside is None:
         raise PhasescopeError("A wider margin would leave no point to compare with.")
-    return select(visit, wider)
+    return select(context, wider)
 
 
 @viewing
-async def ask_threshold(visit: Visit, _: str, __: Fields) -> Outcome:
-    shown = await scene.shown(visit)
-    if shown is None or visit.get("layer") == "all" or shown.job.state != "done":
+async def ask_threshold(context: Context, _: str, __: Fields) -> Outcome:
+    shown = await current.shown(context)
+    if shown is None or context.get("layer") == "all" or shown.job.state != "done":
         raise PhasescopeError("Choose one finished map to threshold.")
     if not np.isfinite(shown.layer.values).any():
         raise PhasescopeError("This map has no values to threshold.")
     low, high = np.nanmin(shown.layer.values), np.nanmax(shown.layer.values)
     about = w.note(f"Its values run from {low:.4g} to {high:.4g}.")
-    form = Form(visit, threshold, shown.name)
+    form = Form(context, threshold, shown.name)
     fields = form.settings(Threshold, ["above", "below"], {"above": f"{(low + high) / 2:.3g}"})
-    sliced = (await scene.plane(visit)).cuts
+    sliced = (await current.plane(context)).cuts
     scope = sliced and form.select("scope", "Select from", _SCOPES, "all")
     return Outcome(dialog=(f"Select by {shown.layer.title}", form("Select", about, fields, scope)))
 
 
 @viewing
-async def threshold(visit: Visit, name: str, fields: Fields) -> Outcome:
+async def threshold(context: Context, name: str, fields: Fields) -> Outcome:
     job, _, key = name.partition(":")
-    values, bounds = (await visit.layer(job, key)).values, parse(Threshold, fields)
+    values, bounds = (await context.layer(job, key)).values, parse(Threshold, fields)
     kept = values > (-np.inf if bounds.above is None else bounds.above)
     kept &= values < (np.inf if bounds.below is None else bounds.below)
     points = np.flatnonzero(kept)
     if fields.get("scope") == "slice":
-        points = np.intersect1d(points, (await scene.plane(visit)).points)
+        points = np.intersect1d(points, (await current.plane(context)).points)
     if not len(points):
         raise PhasescopeError("No point lies between these values.")
-    return await _paint(visit, points)
+    return await _paint(context, points)

@@ -6,10 +6,10 @@ from dash import html
 from phasescope_server import schemas
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, action, change, viewing
+from phasescope_ui.context import Context
 from phasescope_ui.forms import Form
 from phasescope_ui.pages import access, records
-from phasescope_ui.visit import Visit
-from phasescope_ui.workspace import scene, tools
+from phasescope_ui.workspace import current, tools
 
 _EXPIRY = {
     "never": "Never",
@@ -22,8 +22,8 @@ _SHOTS = {"no": "Keep them private", "yes": "Include them"}
 
 
 @action
-async def ask_share(visit: Visit, _: str, __: Fields) -> Outcome:
-    form = Form(visit, share)
+async def ask_share(context: Context, _: str, __: Fields) -> Outcome:
+    form = Form(context, share)
     about = (
         "Anyone with the link can explore this view, with no key: the first look, this run and its "
         "regimes, and this formula. They can change nothing and open nothing else."
@@ -38,19 +38,19 @@ async def ask_share(visit: Visit, _: str, __: Fields) -> Outcome:
 
 
 @action
-async def share(visit: Visit, _: str, fields: Fields) -> Outcome:
-    run, shown = await scene.run(visit), await scene.shown(visit)
-    wanted = visit.get("formula") or visit.get("tab") == "formula"
-    formula = await scene.formula(visit) if wanted else None
-    jobs = [run, formula, shown.job if shown else None, await scene.newest(visit, "look")]
+async def share(context: Context, _: str, fields: Fields) -> Outcome:
+    run, shown = await current.run(context), await current.shown(context)
+    wanted = context.get("formula") or context.get("tab") == "formula"
+    formula = await current.formula(context) if wanted else None
+    jobs = [run, formula, shown.job if shown else None, await current.newest(context, "look")]
     for kind in ("cards", "seeds", "check") if run else ():
-        jobs += await scene.attempts(visit, kind, run.id if run else None)
-    if visit.get("tab") == "tools":
-        jobs += await scene.attempts(visit, visit.choice("part", tools.ANALYSES))
-    saved = await visit.api.selections(visit.get("data")) if visit.get("saved") else []
-    view = {name: value for name, value in visit.view.items() if value and name[0] != "_"}
+        jobs += await current.attempts(context, kind, run.id if run else None)
+    if context.get("tab") == "tools":
+        jobs += await current.attempts(context, context.choice("part", tools.ANALYSES))
+    saved = await context.api.selections(context.get("data")) if context.get("saved") else []
+    view = {name: value for name, value in context.view.items() if value and name[0] != "_"}
     new = schemas.NewShare(
-        dataset=visit.get("data"),
+        dataset=context.get("data"),
         jobs=list({job.id for job in jobs if job}),
         selections=[selection.id for selection in saved],
         name=fields["name"],
@@ -58,7 +58,7 @@ async def share(visit: Visit, _: str, fields: Fields) -> Outcome:
         shots=fields["shots"] == "yes",
         days=None if fields["days"] == "never" else fields["days"],
     )
-    link = visit.origin + (await visit.api.share(new)).path
+    link = context.origin + (await context.api.share(new)).path
     address = dmc.TextInput(label="Link", value=link, readOnly=True, size="xs", className="grow")
     where = ["Revoke it at any time under ", html.A("Links", href="?page=links"), "."]
     content = w.box("stack", w.box("form inline", address, access.copy(link)), w.note(where))
@@ -66,18 +66,20 @@ async def share(visit: Visit, _: str, fields: Fields) -> Outcome:
 
 
 @viewing
-async def ask_export(visit: Visit, _: str, __: Fields) -> Outcome:
-    run, shown = await scene.trained(visit), await scene.shown(visit)
+async def ask_export(context: Context, _: str, __: Fields) -> Outcome:
+    run, shown = await current.trained(context), await current.shown(context)
     files = {}
     if run:
         files["Report"] = (
             f"/runs/{run.id}/report.html",
             "One HTML page with the maps, the regimes and the methods. It opens with no network.",
         )
-    for job in filter(None, [run, shown.job if shown else None, await scene.newest(visit, "look")]):
+    for job in filter(
+        None, [run, shown.job if shown else None, await current.newest(context, "look")]
+    ):
         if job.state == "done":
             about = f"The maps of “{records.title(job)}”: one row per θ point, with errors."
             files[f"{records.KINDS[job.kind]} (CSV)"] = f"/jobs/{job.id}/maps.csv", about
-    rows = [[w.download(visit, name, path), about] for name, (path, about) in files.items()]
+    rows = [[w.download(context, name, path), about] for name, (path, about) in files.items()]
     figures = w.note("Each figure has its own SVG, PNG and CSV buttons.")
     return Outcome(dialog=("Export", w.box("stack", w.table(["File", "Content"], rows), figures)))

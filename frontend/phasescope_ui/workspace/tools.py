@@ -7,12 +7,12 @@ from dash import html
 from phasescope_server import orders, schemas
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, action, address, change
+from phasescope_ui.context import Context
 from phasescope_ui.forms import Form, parse
 from phasescope_ui.pages import records
 from phasescope_ui.panels import Node, Panel
 from phasescope_ui.text import PAULI_SUMS
-from phasescope_ui.visit import Visit
-from phasescope_ui.workspace import pictures, scene
+from phasescope_ui.workspace import current, pictures
 
 _ONLY_FOR = {"part": "angle", "basis": "pauli"}
 
@@ -27,25 +27,25 @@ class Tool:
     """The kinds of measurement that it can take."""
     fields: tuple[str, ...] = ()
 
-    async def draw(self, visit: Visit) -> Node:
-        kind, sweep = self.order.model_fields["kind"].default, await visit.sweep()
-        job, later = await scene.attempts(visit, kind)
+    async def draw(self, context: Context) -> Node:
+        kind, sweep = self.order.model_fields["kind"].default, await context.sweep()
+        job, later = await current.attempts(context, kind)
         measured = sweep.info.channels[0].kind
         names = [name for name in self.fields if _ONLY_FOR.get(name, measured) == measured]
-        form = Form(visit, analyse, kind)
+        form = Form(context, analyse, kind)
         newest = later or job
-        last = (await visit.job(newest.id)).order if newest else None
+        last = (await context.job(newest.id)).order if newest else None
         fields = form.settings(self.order, names, last, without=self.order.model_fields)
         content = [w.note(self.about), form(self.verb, fields, look="default" if job else "filled")]
-        content.append(later and records.status(visit, later))
+        content.append(later and records.status(context, later))
         if job is None:
-            return [*content, not later and w.unshared(visit, "such result")]
-        found = await visit.result(job.id)
+            return [*content, not later and w.unshared(context, "such result")]
+        found = await context.result(job.id)
         verdict = "verdict" in found.facts and html.P(found.facts["verdict"], className="finding")
         gauge = kind == "gauge" and w.box(
             "row",
-            w.button(visit, remove_gauge, "Remove the gauge", job.id, "filled"),
-            w.download(visit, "Gauge (CSV)", f"/jobs/{job.id}/gauge.csv"),
+            w.button(context, remove_gauge, "Remove the gauge", job.id, "filled"),
+            w.download(context, "Gauge (CSV)", f"/jobs/{job.id}/gauge.csv"),
         )
         return [
             *content,
@@ -98,17 +98,17 @@ def parts(info: schemas.Dataset) -> dict[str, tuple[str, Panel]]:
 
 
 @action
-async def analyse(visit: Visit, kind: str, fields: Fields) -> Outcome:
-    points = (await scene.selection(visit)).inside or [await scene.point(visit) or 0]
-    given = {**fields, "dataset": visit.get("data"), "points": points}
-    job = await records.start(visit, parse(ANALYSES[kind].order, given))
+async def analyse(context: Context, kind: str, fields: Fields) -> Outcome:
+    points = (await current.selection(context)).inside or [await current.point(context) or 0]
+    given = {**fields, "dataset": context.get("data"), "points": points}
+    job = await records.start(context, parse(ANALYSES[kind].order, given))
     # The mean of a projection vanishes where order changes sign from shot to shot.
     return Outcome(change(layer=f"{job.id}:abs_pc1" if kind == "pca" else job.id))
 
 
 @action
-async def remove_gauge(visit: Visit, gauge: str, _: Fields) -> Outcome:
-    data = await visit.job(visit.get("data"))
+async def remove_gauge(context: Context, gauge: str, _: Fields) -> Outcome:
+    data = await context.job(context.get("data"))
     name = f"{records.title(data)[:180]}, gauge removed"
-    job = await records.start(visit, orders.RemoveGauge(dataset=data.id, gauge=gauge, name=name))
+    job = await records.start(context, orders.RemoveGauge(dataset=data.id, gauge=gauge, name=name))
     return Outcome(address(data=job.id))

@@ -1,19 +1,7 @@
-"""One request: who asks, what they are looking at, and their way to the API.
+"""The context of one callback: who asks, what they are looking at, and their way to the API.
 
-The view is the query string of the address. Its fields:
-
-    page            empty for the home page or the workspace; else see `pages.shell`
-    data, run       ids of the data set and the run
-    layer           `JOB:key` of the map, `JOB` for that job's first, or `all`
-    x, y, cutN      parameters along the axes, and the slice through parameter N
-    colours, low, high
-    sel             the selection, as `workspace.selection` writes it
-    point, formula  the θ point's index and the formula's id
-    tab, part       the details that are open
-
-A panel may keep further fields of its own, such as the toolbar's `tool` or the decoder's `fix`.
-
-Fields that start with `_` stay out of the address. `_revision` changes with every action and page.
+What they are looking at is the view, the query string of the address. `docs/dashboard.md` lists its
+fields. Those that start with `_` stay out of the address.
 """
 
 import math
@@ -56,7 +44,7 @@ class Drawn(TypedDict):
 
 
 @dataclass
-class Visit:
+class Context:
     api: Client
     visitor: schemas.Visitor
     view: Mapping[str, str]

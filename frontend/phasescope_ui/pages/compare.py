@@ -14,7 +14,7 @@ from phasescope_ui.figures.maps import map_figure
 from phasescope_ui.pages import records
 from phasescope_ui.panels import Node
 from phasescope_ui.text import setting
-from phasescope_ui.workspace import axes, current
+from phasescope_ui.workspace import axes, current, model
 
 _LISTED = 30
 _OTHER_DATA = "These runs are of different data, so their held-out losses cannot be compared."
@@ -93,7 +93,8 @@ async def _scores(context: Context, left: Job, right: Job) -> Node:
     )
     rows = [[name, a[name], b[name]] for name in a if same_data or name != "Held-out loss"]
     table = w.table(["Result", "Left", "Right"], rows)
-    return w.section("Results", table, not same_data and w.note(_OTHER_DATA))
+    caveats = [*model.caveats(left, "Left: "), *model.caveats(right, "Right: ")]
+    return w.section("Results", table, not same_data and w.note(_OTHER_DATA), *caveats)
 
 
 async def _maps(context: Context, run: Job, side: str) -> list[Node]:

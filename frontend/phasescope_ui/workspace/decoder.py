@@ -88,7 +88,7 @@ async def conditionals(
         caption += " and the shots' mean"
     shade: Shade = "spin" if sweep.info.channels[0].kind == "angle" else "magnitude"
     drawn = pictures.pictures(sweep, caption, shown, shade, fix_site if coding else None, ringed)
-    return w.box("stack tight", drawn, fixing, w.note(CONDITIONALS))
+    return w.box("stack tight", drawn, fixing, *model.caveats(run), w.note(CONDITIONALS))
 
 
 @viewing

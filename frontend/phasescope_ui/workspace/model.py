@@ -4,6 +4,7 @@ from dash import html
 
 from phasescope.vae.settings import TrainSettings
 from phasescope_server import orders
+from phasescope_server.schemas import Job
 from phasescope_ui import text
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, action, address, change
@@ -16,6 +17,11 @@ from phasescope_ui.panels import Node
 from phasescope_ui.workspace import current, maps, selecting
 
 _PRESETS = {"default": "Phasescope's: fast, nothing to tune", "paper": "As in the paper"}
+
+
+def caveats(run: Job, prefix: str = "") -> list[Node]:
+    """What must be read beside a finished run's loss and predictions."""
+    return [w.note(prefix + note, "finding") for note in run.summary.get("notes", ())]
 
 
 async def untrained(context: Context, why: str) -> list[Node]:
@@ -80,6 +86,7 @@ async def training(context: Context) -> Node:
         summary = [
             run.notes and html.P(run.notes, className="notes"),
             w.facts(records.scores(run)),
+            *caveats(run),
             w.note(f"The held-out loss is {text.HELDOUT_LOSS}"),
             w.box("row", context.member and compare, *records.controls(context, run)),
             html.Details([html.Summary("Settings"), w.facts(rows)]),

@@ -5,6 +5,7 @@ from contextlib import suppress
 import numpy as np
 from dash import html
 
+from phasescope.data import sweep as geometry
 from phasescope.errors import PhasescopeError
 from phasescope_server.schemas import Probe
 from phasescope_ui import widgets as w
@@ -19,14 +20,17 @@ from phasescope_ui.workspace import current, decoder, pictures
 
 
 async def _heading(context: Context, point: int | None) -> Node:
-    find = (await context.sweep()).points > 1 and w.button(
-        context, ask_point, "Go to θ…", look="subtle"
-    )
+    sweep = await context.sweep()
+    find = sweep.points > 1 and w.button(context, ask_point, "Go to θ…", look="subtle")
     if point is None:
         return w.box("empty", w.note("Click a point on the map to look into it."), find)
-    where = (await current.plane(context)).describe(np.array([point])) or "The only point"
-    shots = count((await context.sweep()).info.shots[point], "shot")
-    return w.box("row", html.H2(where, className="grow"), w.badge(shots), find)
+    where = geometry.extent(sweep.parameters, sweep.theta[[point]])
+    shots = w.badge(count(sweep.info.shots[point], "shot"))
+    heading = w.box("row", html.H2(where or "The only point", className="grow"), shots, find)
+    theta = sweep.theta[point]
+    whole = ", ".join(map(geometry.span, sweep.parameters, theta, theta))
+    rest = whole != where and html.Details([html.Summary("All parameters"), w.note(whole)])
+    return w.box("stack tight", heading, rest)
 
 
 async def _averages(context: Context, points: list[int]) -> list[Node]:

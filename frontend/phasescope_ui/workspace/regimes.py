@@ -27,8 +27,6 @@ async def cards(context: Context) -> Node:
     if not current.latent_keys(run):
         return [w.box("empty", html.H2("No structure found"), html.P(NO_STRUCTURE))]
     job = await current.newest(context, "cards", run=run.id)
-    # The job for the cards is started a moment after the run has ended.
-    context.busy |= job is None and context.member
     if job is None or job.state != "done":
         return [
             w.section("Regime cards", status(context, job) if job else w.unshared(context, "cards"))

@@ -9,6 +9,7 @@ from phasescope.errors import PhasescopeError
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, change, viewing
 from phasescope_ui.context import Context
+from phasescope_ui.figures.plane import is_projected
 from phasescope_ui.forms import Form, parse
 from phasescope_ui.panels import Node, panel
 from phasescope_ui.workspace import current, maps
@@ -122,7 +123,9 @@ async def clear(context: Context, _: str, __: Fields) -> Outcome:
 
 @viewing
 async def widen_margin(context: Context, _: str, __: Fields) -> Outcome:
-    edges = geometry.edges((await context.sweep()).theta)
+    plane = await current.plane(context)
+    # Among many parameters nearly all points are neighbours, so the margin is the one on the map.
+    edges = geometry.edges(plane.places if is_projected(plane.theta) else plane.theta)
     wider = (await current.selection(context)).with_margin(edges)
     if wider.outside is None:
         raise PhasescopeError("A wider margin would leave no point to compare with.")

@@ -12,11 +12,14 @@ from sqlalchemy.orm import undefer
 
 from phasescope.arrays import Array
 from phasescope.data import Dataset
+from phasescope.errors import PhasescopeError
+from phasescope.vae.run import Run
 from phasescope_server import jobs, results
 from phasescope_server.broker import Broker
-from phasescope_server.orders import MAKE_DATASETS, MAKE_FORMULAS, QUEUES
+from phasescope_server.declaration import QUEUES
+from phasescope_server.orders import KINDS, MAKE_DATASETS, MAKE_FORMULAS
 from phasescope_server.points import mask
-from phasescope_server.problems import DISK_FULL
+from phasescope_server.problems import DISK_FULL, UPLOAD_GONE
 from phasescope_server.schemas import Job, JobDetail, Share, Visitor
 from phasescope_server.store import Store
 from phasescope_server.tables import JobRow
@@ -87,6 +90,17 @@ class Access:
     def formula(self, formula: str) -> "Formula":
         return results.open_formula(self.folder(self.done(formula, MAKE_FORMULAS).id))
 
+    def run(self, run: str) -> Run:
+        return results.run(self.folder(run), self.folder(self.done(run, ["train"]).dataset))
+
+    def require_part(self, dataset: str, job: str, kind: str) -> None:
+        if self.done(job, [kind]).dataset != dataset:
+            raise PhasescopeError(f"{job} belongs to another data set.")
+
+    def require_upload(self, upload: str) -> None:
+        if not (self.store.uploads / upload).exists():
+            raise HTTPException(404, UPLOAD_GONE)
+
     def listing(self, page: "Page", *where: ColumnElement[bool]) -> list[Job]:
         rows = self._rows(~JobRow.draft, *where).order_by(JobRow.created.desc())
         with self.store.session() as session:
@@ -102,9 +116,6 @@ class Access:
         return JobDetail.model_validate(self._shown([row])[0] | ({"order": {}} if private else {}))
 
     def _shown(self, rows: Sequence[JobRow]) -> list[dict[str, Any]]:
-        hidden: dict[str, Any] = {"notes": "", "author": ""} if self.link else {}
-        if not self.sees_shots:
-            hidden["thumbnail"] = None
         advice = {}
         if any(row.state == "queued" for row in rows):
             with self.store.session() as session:
@@ -113,7 +124,18 @@ class Access:
         # A worker may have no room left even to record that it failed.
         if any(row.state == "running" for row in rows) and not self.store.has_room():
             advice |= {("running", queue): {"message": DISK_FULL} for queue in QUEUES}
-        return [vars(row) | hidden | advice.get((row.state, row.queue), {}) for row in rows]
+        return [
+            vars(row) | self._hidden(row) | advice.get((row.state, row.queue), {}) for row in rows
+        ]
+
+    def _hidden(self, row: JobRow) -> dict[str, Any]:
+        """Blanks for the columns that this visitor may not see."""
+        hidden: dict[str, Any] = {"notes": "", "author": ""} if self.link else {}
+        if not self.sees_shots:
+            hidden["thumbnail"] = None
+            if KINDS[row.kind].discloses == "nothing":
+                hidden |= {"summary": {}, "maps": []}
+        return hidden
 
     def withheld(self, data: Dataset) -> Array:
         """(points,) where this visitor gets no average of the shots."""
@@ -138,8 +160,7 @@ class Access:
 
 
 def _noun(kinds: Collection[str]) -> str:
-    nouns = {"read": "data set", "train": "run", "fit": "formula", "gauge": "gauge"}
-    return next((nouns[kind] for kind in kinds if kind in nouns), "job")
+    return next((KINDS[kind].label.lower() for kind in kinds), "job")
 
 
 async def _visiting(request: Request) -> Access:

@@ -9,7 +9,7 @@ from celery import Celery
 from kombu.transport import sqlalchemy as sql
 from sqlalchemy import Engine, create_engine, event
 
-from phasescope_server.orders import QUEUES
+from phasescope_server.declaration import QUEUES
 from phasescope_server.settings import Settings
 from phasescope_server.store import SQLITE_WAIT
 from phasescope_server.tables import JobRow

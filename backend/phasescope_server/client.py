@@ -10,9 +10,11 @@ from pydantic import BaseModel, TypeAdapter
 
 from phasescope.errors import PhasescopeError
 from phasescope_server import schemas as s
+from phasescope_server.facts import Facts
 from phasescope_server.orders import Order, Train
 
 T = TypeVar("T")
+F = TypeVar("F", bound=Facts)
 Files = Mapping[str, IO[bytes] | bytes]
 """Contents by name. A name may hold folders, as in `t=400/shots.csv`."""
 
@@ -165,6 +167,10 @@ class Client:
 
     async def result(self, job: str) -> s.Result:
         return await self._call(s.Result, "GET", f"/jobs/{job}/result")
+
+    async def facts(self, job: str, model: type[F]) -> F:
+        """The `facts` of a result, as the model that its kind declares."""
+        return model.model_validate((await self.result(job)).facts)
 
     async def map(self, job: str, key: str) -> s.Map:
         return await self._call(s.Map, "GET", f"/jobs/{job}/map", key=key)

@@ -6,7 +6,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from phasescope.errors import PhasescopeError
-from phasescope_server.orders import LONGEST_NAME, MAKE_FORMULAS
+from phasescope_server.fields import LONGEST_NAME
+from phasescope_server.orders import MAKE_FORMULAS
 from phasescope_server.tables import JobRow
 
 

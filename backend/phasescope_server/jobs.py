@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session
 
 from phasescope_server import orders
+from phasescope_server.declaration import QUEUES, OnDataset, OnRun
 from phasescope_server.schemas import Problem
 from phasescope_server.tables import ACTIVE, JobRow, WorkerRow, new_id, now
 
@@ -15,13 +16,13 @@ log = logging.getLogger(__name__)
 
 def add(session: Session, order: orders.Order, author: str, **columns: Any) -> JobRow:
     job = columns.pop("id", None) or new_id()
-    own = order.kind in orders.MAKE_DATASETS
+    own = order.makes == "dataset"
     row = JobRow(
         id=job,
         kind=order.kind,
-        queue=orders.queue_of(order),
-        dataset=order.dataset if isinstance(order, orders.OnDataset) and not own else job,
-        run=order.run if isinstance(order, orders.OnRun) and not own else None,
+        queue=order.queue,
+        dataset=order.dataset if isinstance(order, OnDataset) and not own else job,
+        run=order.run if isinstance(order, OnRun) and not own else None,
         order=order.model_dump(mode="json"),
         name=order.name,
         author=author,
@@ -127,4 +128,4 @@ def dismiss(session: Session, worker: str, most_attempts: int, death: str | None
 def staffed(session: Session) -> dict[str, int]:
     """The number of living workers of each queue."""
     queues = session.scalars(select(WorkerRow.queue)).all()
-    return {queue: queues.count(queue) for queue in orders.QUEUES}
+    return {queue: queues.count(queue) for queue in QUEUES}

@@ -1,47 +1,48 @@
-"""What can be asked of a worker: one model for each kind of job."""
+"""The kinds of job. Each declares its fields, label, queue and checks, and what a link may see."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import Field
 
+from phasescope import symbolic, systems
+from phasescope.analysis import pauli
+from phasescope.analysis.gauge import check_gauge
+from phasescope.errors import PhasescopeError
 from phasescope.readers.options import ReadOptions
 from phasescope.symbolic.settings import FitSettings
 from phasescope.systems.settings import SimulateSettings
+from phasescope.vae.plan import make_plan
 from phasescope.vae.settings import TrainSettings
-
-LONGEST_NAME = 200
-
-# PostgreSQL cannot store NUL.
-Name = Annotated[str, StringConstraints(max_length=LONGEST_NAME, pattern=r"^[^\x00]*$")]
-Text = Annotated[str, StringConstraints(max_length=32_768, pattern=r"^[^\x00]*$")]
-Id = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{16}$")]
-Index = Annotated[int, Field(ge=0, lt=2**31)]
-Points = Annotated[list[Index], Field(description="Indices into the data set's θ points.")]
-Latent = Annotated[list[Annotated[float, Field(ge=-100, le=100)]], Field(max_length=16)]
-
-
-QUEUES = ("train", "search", "fit", "data")
-MAKE_DATASETS = ("read", "simulate", "sample", "ungauge")
-MAKE_FORMULAS = ("fit", "edit", "apply")
+from phasescope_server.declaration import Named, OnDataset, OnRun, Records
+from phasescope_server.facts import (
+    CardsFacts,
+    DatasetFacts,
+    FormulaFacts,
+    GaugeFacts,
+    PcaFacts,
+    RunFacts,
+    SeedsFacts,
+)
+from phasescope_server.fields import Id, Index, Latent, Name, Points, Text
+from phasescope_server.points import mask, masks
 
 
-class Input(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+class MakesDataset(Named):
+    label = "Data set"
+    makes = "dataset"
+    facts = DatasetFacts
+    discloses = "averages"
 
 
-class Named(Input):
-    name: Name = ""
+class MakesFormula(OnDataset):
+    label = "Formula"
+    makes = "formula"
+    facts = FormulaFacts
+    discloses = "conclusions"
+    usual_queue = "fit"
 
 
-class OnDataset(Named):
-    dataset: Id
-
-
-class OnRun(OnDataset):
-    run: Id
-
-
-class Read(Named):
+class Read(MakesDataset):
     """Read an upload into a draft data set, which is kept once it is confirmed."""
 
     kind: Literal["read"] = "read"
@@ -53,16 +54,24 @@ class Read(Named):
     )
     keep: bool = Field(False, description="Confirm the draft as soon as it is read.")
 
+    def check(self, records: Records) -> None:
+        records.require_upload(self.upload)
+        if self.extends:
+            records.dataset(self.extends)
 
-class Simulate(Named):
+
+class Simulate(MakesDataset):
     """Make a data set of one of the papers' systems."""
 
     kind: Literal["simulate"] = "simulate"
     system: Name
     settings: SimulateSettings = SimulateSettings()
 
+    def check(self, records: Records) -> None:
+        systems.check(self.system, self.settings)
 
-class Sample(OnRun):
+
+class Sample(MakesDataset, OnRun):
     """Make a data set of shots drawn from the decoder, at some points or at one z."""
 
     kind: Literal["sample"] = "sample"
@@ -71,16 +80,26 @@ class Sample(OnRun):
     shots: int = Field(200, ge=1, le=100_000)
     seed: Index = 0
 
+    def check(self, records: Records) -> None:
+        super().check(records)
+        records.run(self.run).check_sample(self.points, self.z, self.shots)
 
-class RemoveGauge(OnDataset):
+
+class RemoveGauge(MakesDataset, OnDataset):
     """Make a data set with the gauge taken out."""
 
     kind: Literal["ungauge"] = "ungauge"
     gauge: Id
 
+    def check(self, records: Records) -> None:
+        records.require_part(self.dataset, self.gauge, "gauge")
+
 
 class Look(OnDataset):
     """The maps that need no training. Started for every new data set."""
+
+    label = "First look"
+    discloses = "averages"
 
     kind: Literal["look"] = "look"
 
@@ -88,18 +107,35 @@ class Look(OnDataset):
 class Train(OnDataset):
     """Train a VAE. The job is the run."""
 
+    label = "Run"
+    usual_queue = "train"
+    facts = RunFacts
+    discloses = "conclusions"
+
     kind: Literal["train"] = "train"
     settings: TrainSettings = TrainSettings()
+
+    def check(self, records: Records) -> None:
+        make_plan(records.dataset(self.dataset), self.settings)
 
 
 class Cards(OnRun):
     """A card for each suggested regime. Started for every finished run."""
+
+    label = "Regime cards"
+    facts = CardsFacts
+    discloses = "averages"
 
     kind: Literal["cards"] = "cards"
 
 
 class Seeds(OnRun):
     """Retrain on other seeds, to see which boundaries persist."""
+
+    label = "Other seeds"
+    usual_queue = "train"
+    facts = SeedsFacts
+    discloses = "conclusions"
 
     kind: Literal["seeds"] = "seeds"
     count: int = Field(3, ge=1, le=20)
@@ -108,13 +144,21 @@ class Seeds(OnRun):
 class Check(OnRun):
     """Observables of generated shots beside those of the data."""
 
+    label = "Model check"
+    discloses = "averages"
+
     kind: Literal["check"] = "check"
     observables: list[Text] | None = Field(
         None, max_length=20, description="Sums of Pauli strings."
     )
 
+    def check(self, records: Records) -> None:
+        super().check(records)
+        for observable in self.observables or ():
+            pauli.parse(records.dataset(self.dataset), observable)
 
-class Fit(OnDataset):
+
+class Fit(MakesFormula):
     """Find a formula for a region. The settings choose the objective, the terms and PySR."""
 
     kind: Literal["fit"] = "fit"
@@ -123,8 +167,19 @@ class Fit(OnDataset):
     run: Id | None = None
     settings: FitSettings = FitSettings()
 
+    @property
+    def queue(self) -> str:
+        return "search" if self.settings.genetic else self.usual_queue
 
-class Edit(OnDataset):
+    def check(self, records: Records) -> None:
+        data, run = records.dataset(self.dataset), None
+        if self.run:
+            records.require_part(self.dataset, self.run, "train")
+            run = records.run(self.run)
+        symbolic.check(data, *masks(data, self.inside, self.outside), self.settings, run)
+
+
+class Edit(MakesFormula):
     """Map a typed formula, which may use earlier ones by the names given here."""
 
     kind: Literal["edit"] = "edit"
@@ -133,38 +188,74 @@ class Edit(OnDataset):
     inside: Points | None = Field(None, description="A region to score it on.")
     outside: Points | None = None
 
+    def check(self, records: Records) -> None:
+        from phasescope.symbolic.grammar import parse
+        from phasescope.symbolic.sampling import Contrast
 
-class Apply(OnDataset):
+        data = records.dataset(self.dataset)
+        parse(self.text, data, {name: records.formula(job) for name, job in self.formulas.items()})
+        if self.inside:
+            Contrast.of(data, *masks(data, self.inside, self.outside))
+
+
+class Apply(MakesFormula):
     """Map a formula that was found on another data set."""
 
     kind: Literal["apply"] = "apply"
     formula: Id
 
+    def check(self, records: Records) -> None:
+        records.formula(self.formula).matched(records.dataset(self.dataset))
+
 
 class Pca(OnDataset):
+    label = "PCA"
+    facts = PcaFacts
+    discloses = "averages"
+
     kind: Literal["pca"] = "pca"
     part: Literal["both", "cos", "sin"] = "both"
     components: int = Field(10, ge=1, le=50)
 
 
 class FindGauge(OnDataset):
+    label = "Gauge"
+    facts = GaugeFacts
+    discloses = "averages"
+
     kind: Literal["gauge"] = "gauge"
+
+    def check(self, records: Records) -> None:
+        check_gauge(records.dataset(self.dataset))
 
 
 class Measure(OnDataset):
     """Map a sum of Pauli strings, such as `-1.5*Z0 X1 Z2 + X3`, from shadows."""
 
+    label = "Pauli observables"
+    usual_queue = "fit"
+    discloses = "averages"
+
     kind: Literal["measure"] = "measure"
     observable: Text
     method: Literal["mean", "median"] = "mean"
+
+    def check(self, records: Records) -> None:
+        pauli.parse(records.dataset(self.dataset), self.observable)
 
 
 class Bubbles(OnDataset):
     """Fits to the distribution of aligned runs of spins, which is plotted for some points."""
 
+    label = "Bubbles"
+    discloses = "averages"
+
     kind: Literal["bubbles"] = "bubbles"
-    points: Points = []
+    points: Points = Field([])
     basis: Literal["X", "Y", "Z"] | None = None
+
+    def check(self, records: Records) -> None:
+        mask(records.dataset(self.dataset), self.points)
 
 
 Order = Annotated[
@@ -187,11 +278,8 @@ Order = Annotated[
     Field(discriminator="kind"),
 ]
 
-
-def queue_of(order: Order) -> str:
-    """Long work has queues of its own, so that a quick fit never waits behind it."""
-    if isinstance(order, Train | Seeds):
-        return "train"
-    if isinstance(order, Fit) and order.settings.genetic:
-        return "search"
-    return "fit" if isinstance(order, Fit | Edit | Apply | Measure) else "data"
+KINDS: dict[str, type[Named]] = {
+    order.model_fields["kind"].default: order for order in get_args(get_args(Order)[0])
+}
+MAKE_DATASETS = tuple(kind for kind, order in KINDS.items() if order.makes == "dataset")
+MAKE_FORMULAS = tuple(kind for kind, order in KINDS.items() if order.makes == "formula")

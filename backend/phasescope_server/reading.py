@@ -1,7 +1,7 @@
 """What a `read` job does. The API does it too, for the call that needs no worker."""
 
 import os
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 from phasescope import readers
@@ -30,10 +30,7 @@ def read_upload(home: Path, order: Read, progress: Progress = silent) -> Outcome
     # Loose files are named for their folder, which here is the upload's.
     data = _named_for_files(reading) if reading.data.name == upload.name else reading.data
     return Outcome.of_dataset(
-        data,
-        choices=[asdict(choice) for choice in reading.choices],
-        skipped=[asdict(item) for item in reading.skipped],
-        files=[asdict(file) for file in reading.files],
+        data, choices=reading.choices, skipped=reading.skipped, files=reading.files
     )
 
 

@@ -21,6 +21,7 @@ from phasescope.data.layer import read_layers, record_layers
 from phasescope.errors import PhasescopeError
 from phasescope.folders import read_record, whole_folder, write_record
 from phasescope.vae.run import Run
+from phasescope_server.facts import DatasetFacts, Facts
 from phasescope_server.schemas import Picture, Plot
 from phasescope_server.store import to_json
 from phasescope_server.tables import new_id
@@ -40,7 +41,7 @@ class Outcome:
     """What its maps and pictures are about."""
     layers: Sequence[Layer] = ()
     summary: Mapping[str, Any] = field(default_factory=dict)
-    facts: Mapping[str, Any] = field(default_factory=dict)
+    facts: Facts = field(default_factory=Facts)
     pictures: Sequence[Picture] = ()
     plots: Sequence[Plot] = ()
     store: Callable[[Path], None] | None = None
@@ -50,7 +51,7 @@ class Outcome:
         described = readers.describe(data)
         brief = ("name", "theta", "points", "shots", "sites", "lattice", "simulated")
         summary = {key: described[key] for key in brief}
-        return cls(data, summary=summary, facts=described | facts, store=data.store)
+        return cls(data, summary=summary, facts=DatasetFacts(**described | facts), store=data.store)
 
     def publish(self, folder: Path, work: Path) -> None:
         """Build the folder under `work`, where what a crash leaves is swept, and move it."""
@@ -61,7 +62,7 @@ class Outcome:
             "thumbnail": _thumbnail(self.data.theta, self.layers[0].values) if maps else None,
         }
         result = {
-            "facts": dict(self.facts),
+            "facts": self.facts.model_dump(),
             "pictures": [picture.model_dump() for picture in self.pictures],
             "plots": [plot.model_dump() for plot in self.plots],
         }

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, Field, StringConstraints
 
 from phasescope.arrays import Array
-from phasescope_server.orders import Id, Index, Input, Latent, Name, Points, Text
+from phasescope_server.fields import Id, Index, Input, Latent, Name, Points, Text
 
 Numbers = list[float | None]
 State = Literal["queued", "running", "done", "failed", "cancelled"]
@@ -175,6 +175,7 @@ class Dataset(BaseModel):
     periodic: bool
     channels: list[ChannelInfo]
     simulated: bool
+    correlation: str = Field(description="How far consecutive shots are correlated, in a sentence.")
     dropped: dict[str, int]
     notes: list[str]
     checksum: str

@@ -58,7 +58,7 @@ async def _send(
 ) -> str:
     from phasescope.choosing import with_fields
     from phasescope.readers import files, limits
-    from phasescope.readers.log import Choice
+    from phasescope_server.facts import DatasetFacts
     from phasescope_server.orders import Read
 
     root, found = files.listed(paths)
@@ -81,7 +81,7 @@ async def _send(
         if job.state != "done":
             raise PhasescopeError(job.error.detail if job.error else f"Reading was {job.state}.")
         await client.confirm(job.id)
-        choices = (await client.result(job.id)).facts["choices"]
+        choices = (await client.facts(job.id, DatasetFacts)).choices
         data = await client.dataset(job.id)
-    tell((Choice(**choice) for choice in choices), data.notes, data.dropped)
+    tell(choices, data.notes, data.dropped)
     return job.id

@@ -6,6 +6,8 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import update
 
+from phasescope_server.declaration import Named
+from phasescope_server.orders import Pca
 from phasescope_server.tables import ShareRow, now
 from phasescope_ui.panels import _PANELS
 from tests.server.bench import KEY, ORDERED, Bench, ordering
@@ -164,6 +166,18 @@ def test_a_link_opens_only_its_jobs_and_keeps_its_view(lab):
     assert lab.client().get(share["path"]).headers["location"] == f"{share['path']}/?layer=z1&x=0"
     foreign = {"dataset": lab.other, "jobs": [ids["run"]]}
     assert lab.http.post("/shares", json=foreign).status_code == 422
+
+
+def test_a_kind_of_result_is_private_until_it_declares_otherwise(lab, monkeypatch):
+    pca = lab.ids["pca"]
+    link, _ = lab.link(lab.ids["dataset"], pca)
+    assert link.get(f"/jobs/{pca}/result").json()["facts"]["explained"]
+    monkeypatch.setattr(Pca, "facts", Named.facts)
+    assert link.get(f"/jobs/{pca}/result").json()["facts"] == {}
+    monkeypatch.setattr(Pca, "discloses", Named.discloses)
+    assert link.get(f"/jobs/{pca}").json()["maps"] == []
+    assert link.get(f"/jobs/{pca}/map?key=pc1").status_code == 404
+    assert "pc1" not in link.get(f"/jobs/{pca}/maps.csv").text
 
 
 def test_a_link_says_why_its_maps_are_empty(lab):

@@ -11,6 +11,7 @@ from alembic.migration import MigrationContext
 
 from phasescope.errors import PhasescopeError
 from phasescope_server.backup import back_up, restore
+from phasescope_server.orders import KINDS
 from phasescope_server.settings import Settings
 from phasescope_server.store import Store
 from phasescope_server.tables import Table
@@ -50,6 +51,9 @@ def test_a_home_folder_of_an_earlier_release_opens(archive, tmp_path):
         assert holds(bench.call("GET", path), answer), path
     assert bench.client("/api", kept["member"]).get("/jobs").is_success
     assert bench.client(kept["link"]).get(f"/api/jobs/{ids['formula']}/map?key=f").is_success
+    for job in bench.call("GET", "/jobs"):
+        result = bench.call("GET", f"/jobs/{job['id']}/result")
+        KINDS[job["kind"]].facts.model_validate(result["facts"])
     # Each stored object is still of use.
     on = {"dataset": ids["dataset"]}
     assert bench.do("sample", **on, run=ids["run"], shots=3)
@@ -57,7 +61,9 @@ def test_a_home_folder_of_an_earlier_release_opens(archive, tmp_path):
     applied = bench.call(
         "GET", f"/jobs/{bench.do('apply', **on, formula=ids['formula'])}/map?key=f"
     )
-    assert holds(applied["values"], kept["answers"][f"/jobs/{ids['formula']}/map?key=f"]["values"])
+    # A fresh map uses every shot, and the stored one only those that were not held out.
+    stored = kept["answers"][f"/jobs/{ids['formula']}/map?key=f"]
+    assert applied["values"] == pytest.approx(stored["values"], abs=2 * max(stored["errors"]))
     assert bench.http.get(f"/runs/{ids['run']}/report.html").is_success
 
 

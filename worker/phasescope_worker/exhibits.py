@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.data import Dataset
+from phasescope_server.facts import FormulaFacts, GaugeFacts, PcaFacts, Weights
 from phasescope_server.results import Outcome
 from phasescope_server.schemas import Picture, Plot, Series
 
@@ -37,17 +38,23 @@ def _histogram(title: str, x: str, counted: str, values: Array, angles: bool = F
 
 
 def of_formula(data: Dataset, formula: "Formula") -> Outcome:
-    drawing = {name: getattr(formula.drawing, name) for name in ("sites", "bonds", "weights")}
-    facts = formula.to_json() | {"drawing": drawing}
-    summary = {key: facts[key] for key in ("text", "latex", "significant")}
+    drawing = {name: getattr(formula.drawing, name).tolist() for name in Weights.model_fields}
+    facts = FormulaFacts(**formula.to_json(), drawing=Weights(**drawing))
+    summary = facts.model_dump(include={"text", "latex", "significant"})
     return Outcome(data, [formula.layer], summary, facts, store=formula.store)
 
 
 def of_applied(data: Dataset, formula: "Formula") -> Outcome:
     """Its scores and its drawing belong to the data set that it was found on."""
     found = of_formula(data, formula)
-    facts: dict[str, Any] = {key: found.facts[key] for key in ("text", "latex", "coding", "terms")}
-    facts["verdict"] = "It was found on another data set, and has not been scored on this one."
+    verdict = "It was found on another data set, and has not been scored on this one."
+    facts = FormulaFacts(
+        text=formula.text,
+        latex=formula.latex,
+        coding=formula.coding,
+        terms=formula.terms,
+        verdict=verdict,
+    )
     summary = {**found.summary, "significant": None}
     return replace(found, layers=[formula.apply(data)], summary=summary, facts=facts, store=None)
 
@@ -65,7 +72,9 @@ def of_pca(data: Dataset, pca: "PCA") -> Outcome:
         for index, component in enumerate(pca.components[:_DRAWN], 1)
         for name, values in zip(pca.features, component, strict=True)
     ]
-    return Outcome(data, pca.layers, {}, {"explained": pca.explained}, pictures, plots)
+    return Outcome(
+        data, pca.layers, {}, PcaFacts(explained=pca.explained.tolist()), pictures, plots
+    )
 
 
 def of_gauge(data: Dataset, gauge: "Gauge") -> Outcome:
@@ -86,9 +95,9 @@ def of_gauge(data: Dataset, gauge: "Gauge") -> Outcome:
         _histogram("Measured bonds", f"Bond{unit}", "Bonds", gauge.bonds, xy),
         _histogram("Measured plaquettes", f"Plaquette{unit}", "Plaquettes", gauge.plaquettes, xy),
     ]
-    summary = {name: getattr(gauge, name) for name in ("kind", "pure", "verdict")}
-    facts = {name: getattr(gauge, name) for name in ("purity", "correlation", "rotation")}
-    return Outcome(data, gauge.layers, summary, summary | facts, pictures, plots, gauge.store)
+    facts = GaugeFacts.model_validate(gauge, from_attributes=True)
+    summary = facts.model_dump(include={"kind", "pure", "verdict"})
+    return Outcome(data, gauge.layers, summary, facts, pictures, plots, gauge.store)
 
 
 def of_bubbles(data: Dataset, bubbles: "Bubbles", points: Sequence[int]) -> Outcome:

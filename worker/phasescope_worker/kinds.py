@@ -13,6 +13,8 @@ from phasescope.data import Dataset
 from phasescope.progress import Progress
 from phasescope.vae.run import Run
 from phasescope_server import orders, reading, results
+from phasescope_server.declaration import Named, OnDataset, OnRun
+from phasescope_server.facts import CardsFacts, RunFacts, SeedsFacts
 from phasescope_server.points import masks
 from phasescope_server.results import Outcome
 from phasescope_server.store import Store
@@ -32,10 +34,10 @@ class Task:
     def object(self, job: str) -> Path:
         return results.object_of(self.store.results / job)
 
-    def dataset(self, order: orders.OnDataset) -> Dataset:
+    def dataset(self, order: OnDataset) -> Dataset:
         return Dataset.open(self.object(order.dataset))
 
-    def run(self, order: orders.OnRun) -> Run:
+    def run(self, order: OnRun) -> Run:
         return Run.open(self.object(order.run), self.dataset(order))
 
     def formula(self, job: str) -> "Formula":
@@ -43,7 +45,7 @@ class Task:
 
 
 @singledispatch
-def perform(order: orders.Named, task: Task) -> Outcome:
+def perform(order: Named, task: Task) -> Outcome:
     raise TypeError(f"No worker knows {type(order).__name__}.")
 
 
@@ -86,7 +88,9 @@ def _train(order: orders.Train, task: Task) -> Outcome:
 
     data, checkpoint = task.dataset(order), task.work / "checkpoint.safetensors"
     run = train(data, order.settings, progress=task.progress, checkpoint=checkpoint)
-    facts = {"history": run.history, "settings": run.plan.model_dump(), "active": run.active}
+    facts = RunFacts(
+        history=dict(run.history), settings=run.plan.model_dump(), active=run.active.tolist()
+    )
     return Outcome(data, run.layers, run.summary(), facts, store=run.store)
 
 
@@ -95,8 +99,7 @@ def _cards(order: orders.Cards, task: Task) -> Outcome:
     from phasescope.analysis.discovery import discover
 
     run = task.run(order)
-    cards = [card.model_dump() for card in discover(run, progress=task.progress)]
-    return Outcome(run.data, facts={"cards": cards})
+    return Outcome(run.data, facts=CardsFacts(cards=discover(run, progress=task.progress)))
 
 
 @perform.register
@@ -105,8 +108,7 @@ def _seeds(order: orders.Seeds, task: Task) -> Outcome:
 
     run = task.run(order)
     found = stability(run, order.count, progress=task.progress)
-    boundaries = [boundary.model_dump() for boundary in found.boundaries]
-    return Outcome(run.data, [found.layer], facts={"boundaries": boundaries})
+    return Outcome(run.data, [found.layer], facts=SeedsFacts(boundaries=found.boundaries))
 
 
 @perform.register

@@ -19,17 +19,20 @@ def read_more(
     earlier = series.data
     renames = not set(options.names or ()) <= set(earlier.names)
     of_new_files: dict[str, Any] = {"units": None, "names": None if renames else options.names}
-    if options.periodic is not None and options.lattice is None and earlier.lattice.shape:
+    rearranges = options.lattice is not None or options.periodic is not None
+    if rearranges and options.lattice is None and earlier.lattice.shape:
         of_new_files["lattice"] = "x".join(map(str, earlier.lattice.shape))
+    if rearranges and options.periodic is None:
+        of_new_files["periodic"] = earlier.lattice.periodic
     reading = read(source, options.model_copy(update=of_new_files), progress, series)
     more, choices = reading.data, reading.choices
     if options.units:
         more = replace(more, parameters=tuple(map(Parameter, more.names)))
     joined = extend(earlier, more, reading.origin)
-    if options.lattice is None and options.periodic is None:
-        choices = tuple(choice for choice in choices if choice.option != "lattice")
-    else:
+    if rearranges:
         joined = replace(joined, lattice=more.lattice)
+    else:
+        choices = tuple(c for c in choices if c.option not in ("lattice", "periodic"))
     parameters = _relabelled(joined, options.names if renames else None, options.units)
     new_name = {old: new.name for old, new in zip(joined.names, parameters, strict=True)}
     files = tuple(

@@ -18,7 +18,8 @@ from phasescope.data.channel import PAULIS
 from phasescope.errors import PhasescopeError
 from phasescope_server import jobs, reading, results, schemas, uploads
 from phasescope_server.access import Access, Anyone, Member, Paged
-from phasescope_server.orders import MAKE_DATASETS, Id, Read
+from phasescope_server.fields import Id
+from phasescope_server.orders import MAKE_DATASETS, Read
 from phasescope_server.routes import saved_as
 from phasescope_server.schemas import Job, Picture
 from phasescope_server.tables import JobRow, new_id
@@ -83,6 +84,7 @@ def get_dataset(access: Anyone, id: Id) -> schemas.Dataset:
             schemas.ChannelInfo(name=c.name, kind=c.kind, coding=c.coding) for c in data.channels
         ],
         simulated=data.simulated,
+        correlation=data.correlation.text,
         dropped=data.dropped,
         # They may quote the files.
         notes=data.notes if access.sees_shots else (),

@@ -1,28 +1,22 @@
 from contextlib import suppress
-from dataclasses import replace
 from typing import Annotated, Literal
 
-import numpy as np
 from fastapi import APIRouter, HTTPException, Query, Response
 from sqlalchemy import update
 
 from phasescope.analysis.gauge import Gauge
-from phasescope.arrays import Array
-from phasescope.data import Layer
 from phasescope.data.layer import table
 from phasescope.tables import to_csv
-from phasescope_server import formula_names, intake, jobs, removal, results
-from phasescope_server.access import FEWEST_SHOTS, Access, Anyone, Member, Paged
-from phasescope_server.orders import MAKE_DATASETS, MAKE_FORMULAS, Id, Name, Order
+from phasescope_server import disclosure, formula_names, intake, jobs, removal, results
+from phasescope_server.access import Anyone, Member, Paged
+from phasescope_server.fields import Id, Name
+from phasescope_server.orders import MAKE_FORMULAS, Order
 from phasescope_server.routes import download
 from phasescope_server.schemas import Job, JobDetail, Labels, Live, Map, Removal, Result, State
 from phasescope_server.store import to_json
 from phasescope_server.tables import JobRow
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
-
-_CONCLUSIONS = ("train", "seeds", *MAKE_FORMULAS)
-"""Kinds whose maps are what a link is made to show. Other maps are plain averages of shots."""
 
 
 @router.post("")
@@ -104,51 +98,12 @@ def live(access: Anyone, id: Id) -> Response | Live:
 
 @router.get("/{id}/result")
 def read_result(access: Anyone, id: Id) -> Result:
-    row = access.done(id)
-    result = Result.model_validate_json((access.folder(id) / results.RESULT).read_bytes())
-    if access.sees_shots:
-        return result
-    if row.kind in MAKE_DATASETS:
-        return Result()
-    withheld = access.withheld(results.dataset(access.folder(row.dataset)))
-    # Single shots can be rebuilt from their projections and the components.
-    result.plots = [plot for plot in result.plots if not any(s.points for s in plot.series)]
-    if withheld.any() and row.kind not in _CONCLUSIONS:
-        result.pictures, result.plots = [], []
-    for card in result.facts.get("cards", ()):
-        if withheld[card["points"]].any():
-            card.update(mean_image={}, conditionals={})
-    return result
-
-
-def _layers(access: Access, row: JobRow) -> dict[str, Layer]:
-    layers = results.layers(access.folder(row.id))
-    if access.sees_shots or row.kind in _CONCLUSIONS:
-        return layers
-    withheld = access.withheld(results.dataset(access.folder(row.dataset)))
-    if not withheld.any():
-        return layers
-    return {key: _blanked(layer, withheld) for key, layer in layers.items()}
-
-
-def _blanked(layer: Layer, withheld: Array) -> Layer:
-    """The map without its values at some points, and with the reason."""
-    where = "everywhere" if withheld.all() else f"at {withheld.sum():,} of {len(withheld):,} points"
-    why = (
-        f"This map is empty {where}: an average over fewer than {FEWEST_SHOTS} training shots "
-        "would give them away, and this link comes without raw shots."
-    )
-    return replace(
-        layer,
-        about=f"{why} {layer.about}",
-        values=np.where(withheld, np.nan, layer.values),
-        errors=None if layer.errors is None else np.where(withheld, np.nan, layer.errors),
-    )
+    return disclosure.result(access, access.done(id))
 
 
 @router.get("/{id}/map", response_model=Map)
 def get_map(access: Anyone, id: Id, key: Name) -> Response:
-    layer = _layers(access, access.done(id)).get(key)
+    layer = disclosure.layers(access, access.done(id)).get(key)
     if layer is None:
         raise HTTPException(404, f"This result has no map {key!r}.")
     return Response(to_json(layer), media_type="application/json")
@@ -157,7 +112,7 @@ def get_map(access: Anyone, id: Id, key: Name) -> Response:
 @router.get("/{id}/maps.csv", response_class=Response)
 def download_maps(access: Anyone, id: Id) -> Response:
     row = access.done(id)
-    frame = table(access.dataset(row.dataset), _layers(access, row).values())
+    frame = table(access.dataset(row.dataset), disclosure.layers(access, row).values())
     return download(to_csv(frame), "text/csv", row.name, "maps.csv")
 
 

@@ -2,7 +2,7 @@ from fastapi import APIRouter, HTTPException
 
 from phasescope_server import keys
 from phasescope_server.access import Owner
-from phasescope_server.orders import Id
+from phasescope_server.fields import Id
 from phasescope_server.schemas import Member, MemberKey, NewMember
 
 router = APIRouter(prefix="/members", tags=["members"])

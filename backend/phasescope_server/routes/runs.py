@@ -5,11 +5,12 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from phasescope.tables import to_csv
 from phasescope.vae.plan import make_plan
-from phasescope.vae.run import Run
 from phasescope.vae.settings import TrainSettings
 from phasescope_server import intake, results
 from phasescope_server.access import Access, Anyone, Member, Page
-from phasescope_server.orders import MAKE_FORMULAS, Id, Train
+from phasescope_server.facts import CardsFacts
+from phasescope_server.fields import Id
+from phasescope_server.orders import MAKE_FORMULAS, Train
 from phasescope_server.routes import download
 from phasescope_server.routes.jobs import read_result
 from phasescope_server.schemas import Job, JobDetail, Picture, Plan, Probe
@@ -21,11 +22,6 @@ if TYPE_CHECKING:
 router = APIRouter(tags=["runs"])
 
 _REPORTED_FORMULAS = 500
-
-
-def _open(access: Access, run: str) -> tuple[JobRow, Run]:
-    row = access.done(run, ["train"])
-    return row, results.run(access.folder(run), access.folder(row.dataset))
 
 
 @router.post("/datasets/{id}/plan")
@@ -52,7 +48,7 @@ def get_run(access: Anyone, id: Id) -> JobDetail:
 @router.post("/runs/{id}/conditionals")
 def conditionals(access: Anyone, id: Id, probe: Probe) -> list[Picture]:
     """The decoder's conditional probabilities, averaged over some points or at one z."""
-    _, run = _open(access, id)
+    run = access.run(id)
     points = access.averaged(run.data, probe.points) if probe.z is None else None
     if probe.z is None and probe.fix is None:
         found = run.conditionals_at(points)
@@ -68,16 +64,14 @@ def next_points(access: Anyone, id: Id) -> Response:
     """Where in θ to measure next."""
     from phasescope.analysis.suggest import suggest
 
-    row, run = _open(access, id)
+    run, row = access.run(id), access.job(id)
     return download(to_csv(suggest(run)), "text/csv", row.name, "next.csv")
 
 
 @router.get("/runs/{id}/report.html", response_class=Response)
 def report(access: Anyone, id: Id, request: Request) -> Response:
     """The report that `phasescope analyze` writes, with the cards and the user's formulas."""
-    from phasescope.analysis.discovery import Card
-
-    row, run = _open(access, id)
+    run, row = access.run(id), access.job(id)
     if request.app.state.report is None:
         raise HTTPException(404, "This server runs without the dashboard, which draws reports.")
     if access.withheld(run.data).any():
@@ -85,8 +79,9 @@ def report(access: Anyone, id: Id, request: Request) -> Response:
     made = access.listing(Page(1, 0), JobRow.run == id, JobRow.kind == "cards")
     if made and made[0].ended is None:
         raise HTTPException(409, "The regime cards are still being made. Try again in a moment.")
-    done = [job.id for job in made if job.state == "done"]
-    cards = [Card(**card) for job in done for card in read_result(access, job).facts["cards"]]
+    cards = []
+    if made and made[0].state == "done":
+        cards = CardsFacts.model_validate(read_result(access, made[0].id).facts).cards
     renamed = replace(run, data=replace(run.data, name=access.job(row.dataset).name))
     page = request.app.state.report(renamed, cards, row.name, _formulas(access, row.dataset))
     return download(page, "text/html", row.name, "report.html")

@@ -8,7 +8,8 @@ from phasescope.errors import PhasescopeError
 from phasescope.readers.region import read_region, region_table
 from phasescope.tables import to_csv
 from phasescope_server.access import Anyone, Member
-from phasescope_server.orders import MAKE_DATASETS, Id
+from phasescope_server.fields import Id
+from phasescope_server.orders import MAKE_DATASETS
 from phasescope_server.points import masks
 from phasescope_server.routes import download
 from phasescope_server.schemas import Region, Selection

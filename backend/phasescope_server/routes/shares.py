@@ -5,9 +5,9 @@ from sqlalchemy import delete, select
 
 from phasescope.errors import PhasescopeError
 from phasescope_server.access import Member
+from phasescope_server.fields import Id
 from phasescope_server.gate import describe_share
 from phasescope_server.keys import OWNER
-from phasescope_server.orders import Id
 from phasescope_server.routes.selections import list_selections
 from phasescope_server.schemas import NewShare, Share
 from phasescope_server.tables import MemberRow, ShareRow, now

@@ -4,7 +4,7 @@ from fastapi import APIRouter, HTTPException, Request
 
 from phasescope_server import drafts, removal, uploads
 from phasescope_server.access import Member
-from phasescope_server.orders import Id
+from phasescope_server.fields import Id
 from phasescope_server.problems import UPLOAD_GONE
 from phasescope_server.schemas import Job, Replacement, Upload
 

@@ -27,7 +27,7 @@ async def links(context: Context) -> Node:
         "sheet stack",
         html.H1("Share links"),
         about,
-        w.box("card listing", listing if rows else empty),
+        w.box("card listing links", listing if rows else empty),
     )
 
 

@@ -7,6 +7,7 @@ from dash import html
 from phasescope.errors import PhasescopeError
 from phasescope.readers.options import ReadOptions
 from phasescope_server import orders, schemas
+from phasescope_server.facts import DatasetFacts
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, action, address
 from phasescope_ui.context import Context
@@ -30,16 +31,20 @@ async def read_again(
     return await read(context, orders.Read.model_validate(order))
 
 
+async def facts_of(context: Context, draft: schemas.Job) -> DatasetFacts:
+    return DatasetFacts.model_validate((await context.result(draft.id)).facts)
+
+
 async def shown_options(context: Context, draft: schemas.JobDetail) -> dict[str, Any]:
     """The options as the form first shows them: what was given, or else what was understood."""
     given = {name: value for name, value in draft.order["options"].items() if value is not None}
     if draft.state != "done":
         return given
-    choices = (await context.result(draft.id)).facts["choices"]
+    choices = (await facts_of(context, draft)).choices
     axes = (await context.sweep(draft.id)).info.parameters
     units = [axis.unit for axis in axes]
     labels = {"names": [axis.name for axis in axes], "units": units if any(units) else None}
-    chosen = {choice["option"]: choice["value"] for choice in choices}
+    chosen = {choice.option: choice.value for choice in choices}
     return chosen | labels | given | {"name": draft.name}
 
 

@@ -2,6 +2,7 @@
 
 from dash import html
 
+from phasescope_server.orders import MAKE_FORMULAS
 from phasescope_server.schemas import Job
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import address
@@ -35,7 +36,7 @@ async def jobs(context: Context) -> Node:
 
 async def _row(context: Context, job: Job) -> list[Node]:
     view = {"run": job.id if job.kind == "train" else job.run, "layer": job.id if job.maps else ""}
-    if records.KINDS[job.kind] == "Formula":
+    if job.kind in MAKE_FORMULAS:
         view |= {"formula": job.id, "tab": "formula"}
     name = "Reading" if job.kind == "read" else "Simulation" if job.kind == "simulate" else ""
     link = html.A(name or records.title(job), href=address(data=job.dataset, **view))

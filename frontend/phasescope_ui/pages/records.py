@@ -18,19 +18,7 @@ from phasescope_ui.forms import Form
 from phasescope_ui.panels import Node
 from phasescope_ui.text import count, label_of, measured
 
-KINDS = {
-    **dict.fromkeys(("read", "simulate", "sample", "ungauge"), "Data set"),
-    **dict.fromkeys(("fit", "edit", "apply"), "Formula"),
-    "look": "First look",
-    "train": "Run",
-    "cards": "Regime cards",
-    "seeds": "Other seeds",
-    "check": "Model check",
-    "pca": "PCA",
-    "gauge": "Gauge",
-    "measure": "Pauli observables",
-    "bubbles": "Bubbles",
-}
+KINDS = {kind: order.label for kind, order in orders.KINDS.items()}
 
 
 def title(job: Job) -> str:

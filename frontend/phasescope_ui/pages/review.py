@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from dash import html
 
-from phasescope.readers import ReadOptions, theta_text
+from phasescope.readers import Choice, FileTheta, ReadOptions, theta_text
+from phasescope.readers.log import Skipped
 from phasescope_server import schemas
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields
@@ -20,19 +21,18 @@ _LISTED = 200
 
 
 async def review(context: Context, draft: schemas.JobDetail) -> Node:
-    facts, sweep = (await context.result(draft.id)).facts, await context.sweep(draft.id)
-    files = facts.get("files", ())
+    facts, sweep = await corrections.facts_of(context, draft), await context.sweep(draft.id)
     earlier, adding = await corrections.addition(context, draft)
     understood = w.box(
         "card stack",
         w.section("What was understood", preview.facts(sweep)),
-        earlier and _growth(earlier, draft, files),
-        _pairing(files),
-        _skipped(facts["skipped"]),
+        earlier and _growth(earlier, draft, facts.files),
+        _pairing(facts.files),
+        _skipped(facts.skipped),
         *await preview.images(context, sweep),
     )
     scope = "Names, units and the lattice are those of the whole. The rest is about the new files."
-    form = await _form(context, draft, sweep, facts["choices"])
+    form = await _form(context, draft, sweep, facts.choices)
     return w.box(
         "sheet stack",
         html.H1("Is this your data?"),
@@ -50,18 +50,18 @@ async def review(context: Context, draft: schemas.JobDetail) -> Node:
 
 
 async def _form(
-    context: Context, draft: schemas.JobDetail, sweep: Sweep, choices: Sequence[Fields]
+    context: Context, draft: schemas.JobDetail, sweep: Sweep, choices: Sequence[Choice]
 ) -> Node:
     form = Form(context, corrections.correct, draft.id)
     values = await corrections.shown_options(context, draft)
-    chosen = [choice["option"] for choice in choices]
+    chosen = [choice.option for choice in choices]
     fields = [
         corrections.choice_field(
             form,
             option,
-            [*choice["alternatives"], values[option]],
+            [*choice.alternatives, values[option]],
             values[option],
-            choice["reason"],
+            choice.reason,
         )
         for option, choice in zip(chosen, choices, strict=True)
     ]
@@ -76,28 +76,28 @@ async def _form(
     return form(corrections.KEEP, w.box("fields", *fields), rest, beside=beside)
 
 
-def _growth(earlier: schemas.Job, draft: schemas.Job, files: Sequence[Fields]) -> Node:
+def _growth(earlier: schemas.Job, draft: schemas.Job, files: Sequence[FileTheta]) -> Node:
     shots, points = (draft.summary[key] - earlier.summary[key] for key in ("shots", "points"))
     text = f"These files add {count(shots, 'shot')} and {count(points, 'point')}."
-    known = sum(file["shots"] for file in files) - shots
+    known = sum(file.shots for file in files) - shots
     if known > 0:
         text += f" Their other {known:,} are in the data set already, and count once."
     return html.P(text)
 
 
-def _pairing(files: Sequence[Fields]) -> Node:
+def _pairing(files: Sequence[FileTheta]) -> Node:
     """Which file became which θ. Of very many, those at both ends of the sweep."""
     if not files:
         return None
     listed = files if len(files) <= _LISTED else [*files[: _LISTED // 2], *files[-_LISTED // 2 :]]
-    rows = [[f["file"], theta_text(f["theta"]) or "none", f"{f['shots']:,}"] for f in listed]
+    rows = [[f.file, theta_text(f.theta) or "none", f"{f.shots:,}"] for f in listed]
     summary = html.Summary(f"Which file became which θ ({len(files):,})")
     cut = len(files) > _LISTED and w.note(f"The first and the last {_LISTED // 2}.")
     table = w.box("pairing scroll", w.table(["File", "θ", "Shots"], rows), tabIndex=0)
     return html.Details(w.present([summary, cut, table]), open=True)
 
 
-def _skipped(skipped: Sequence[Fields]) -> Node:
-    items = [html.Li(f"{item['source']}: {spelled(item['reason'])}") for item in skipped[:_LISTED]]
+def _skipped(skipped: Sequence[Skipped]) -> Node:
+    items = [html.Li(f"{item.source}: {spelled(item.reason)}") for item in skipped[:_LISTED]]
     listing = [html.Summary(f"Skipped: {len(skipped):,}"), html.Ul(items)]
     return skipped and html.Details(listing, open=len(skipped) < 4)

@@ -84,19 +84,19 @@ async def _refusal(context: Context, job: schemas.JobDetail, upload: schemas.Upl
         why = w.note(records.spelled(question.text or error.detail), "finding")
     # What was set stays in sight, since it may be the cause.
     given = [name for name in values if name not in asked]
+    settings = form.settings(ReadOptions, given, values, without=asked)
     other = w.uploading(
         w.box(
             "row",
+            w.button(context, corrections.discard, "Discard", job.id, "subtle"),
             w.upload(context, "Choose other files", "/uploads", read_other_files, job.id),
             w.upload(context, "Choose a folder", "/uploads", read_other_files, job.id, folder=True),
-            w.button(context, corrections.discard, "Discard", job.id, "subtle"),
         )
     )
     return [
         why,
         error.file and _remedies(context, job.id, error.file, upload),
-        form("Read again", answer, form.settings(ReadOptions, given, values, without=asked)),
-        other,
+        form("Read again", answer, settings, beside=other),
     ]
 
 

@@ -82,6 +82,8 @@ class Sample(MakesDataset, OnRun):
 
     def check(self, records: Records) -> None:
         super().check(records)
+        if self.points == [] and self.z is None:
+            raise PhasescopeError("No point is selected. Select some on the map first.")
         records.run(self.run).check_sample(self.points, self.z, self.shots)
 
 

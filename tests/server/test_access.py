@@ -151,7 +151,7 @@ def test_a_point_with_few_shots_stays_hidden_even_in_a_difference(lab):
     for card in link.get(f"/jobs/{ids['cards']}/result").json()["facts"]["cards"]:
         assert bool(card["mean_image"]) == (0 not in card["points"])
     open_link, _ = lab.link(dataset, shots=True)
-    assert len(open_link.get(f"/datasets/{dataset}/points/0/shots").json()) == 1
+    assert len(open_link.get(f"/datasets/{dataset}/points/0/shots").json()) == 2
 
 
 def test_a_link_opens_only_its_jobs_and_keeps_its_view(lab):

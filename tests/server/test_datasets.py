@@ -89,7 +89,7 @@ def test_an_open_question_comes_back_with_its_option(bench):
     assert bench.call("GET", f"/jobs/{job}")["error"]["question"]["option"] == "files"
 
 
-def test_pictures_show_the_training_shots(bench, dataset):
+def test_pictures_show_the_shots(bench, dataset):
     data = bench.stored(dataset)
     rows = data.channel().numbers(data.rows_at(2))
     (mean,) = bench.call("POST", f"/datasets/{dataset}/means", {"points": [2]})

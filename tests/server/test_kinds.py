@@ -1,12 +1,15 @@
 """Each kind of job, from the order to the downloads."""
 
 import io
+import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from tests import builders
+from tests.live import PHASESCOPE
 from tests.server.bench import ORDERED, ordering
 
 
@@ -63,6 +66,25 @@ def test_a_formula_is_exported_edited_and_applied(finished):
     assert finished.call("GET", f"/datasets/{dataset}/vocabulary")
 
 
+def test_a_formula_of_bits_becomes_a_whole_formula_of_data_in_spins(finished):
+    bits = finished.do("edit", dataset=finished.ids["dataset"], text="<n_i n_j>_nn")
+    data = ordering(seed=2)
+    spins = finished.add(replace(data, channels=(replace(data.channel(), coding=(-1, 1)),)))
+    applied = finished.do("apply", dataset=spins, formula=bits)
+    facts = finished.call("GET", f"/jobs/{applied}/formula.json")
+    assert facts["coding"] != finished.call("GET", f"/jobs/{bits}/formula.json")["coding"]
+    assert facts["coding"] in finished.http.get(f"/jobs/{applied}/formula.tex").text
+    found, module = values(finished, applied, "f"), {}
+    exec(finished.http.get(f"/jobs/{applied}/formula.py").text, module)
+    shots = finished.stored(spins).channel().numbers(data.rows_at(7))
+    assert module["order_parameter"](shots).mean() == pytest.approx(found[7])
+    for again in (
+        finished.do("edit", dataset=spins, text=facts["text"], formulas={"f": applied}),
+        finished.do("apply", dataset=spins, formula=applied),
+    ):
+        assert values(finished, again, "f") == pytest.approx(found)
+
+
 def test_pca_and_the_first_look_see_the_order(finished):
     assert separates(values(finished, finished.ids["pca"], "abs_pc1"))
     assert values(finished, finished.ids["look"], "change").argmax() in (3, 4)
@@ -71,13 +93,17 @@ def test_pca_and_the_first_look_see_the_order(finished):
     assert np.shape(finished.call("GET", f"/jobs/{finished.ids['dataset']}")["thumbnail"]) == (1, 8)
 
 
-def test_a_gauge_is_found_and_removed(bench):
+def test_a_gauge_is_found_and_removed(bench, tmp_path):
     settings = {"size": 6, "shots": 60, "theta": "T=1,1.5,4"}
     dataset = bench.do("simulate", system="mattis-ising", settings=settings)
     gauge = bench.do("gauge", dataset=dataset)
     assert bench.call("GET", f"/jobs/{gauge}/result")["facts"]["pure"]
     signs = pd.read_csv(io.StringIO(bench.http.get(f"/jobs/{gauge}/gauge.csv").text))
     assert set(signs["gauge"]) == {-1, 1}
+    (tmp_path / "data.npz").write_bytes(bench.http.get(f"/datasets/{dataset}/data.npz").content)
+    command = [*PHASESCOPE, "gauge", tmp_path / "data.npz", "--out", tmp_path / "out"]
+    subprocess.run(command, check=True)
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "out" / "gauge.csv"), signs)
     plain = bench.stored(bench.do("ungauge", dataset=dataset, gauge=gauge))
     assert np.abs(plain.channel().spins(plain.rows_at(0)).mean(axis=1)).mean() > 0.95
 

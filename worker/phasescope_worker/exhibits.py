@@ -1,7 +1,6 @@
 """The science's results as maps, pictures, plots and facts, which a client can draw unseen."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -42,21 +41,6 @@ def of_formula(data: Dataset, formula: "Formula") -> Outcome:
     facts = FormulaFacts(**formula.to_json(), drawing=Weights(**drawing))
     summary = facts.model_dump(include={"text", "latex", "significant"})
     return Outcome(data, [formula.layer], summary, facts, store=formula.store)
-
-
-def of_applied(data: Dataset, formula: "Formula") -> Outcome:
-    """Its scores and its drawing belong to the data set that it was found on."""
-    found = of_formula(data, formula)
-    verdict = "It was found on another data set, and has not been scored on this one."
-    facts = FormulaFacts(
-        text=formula.text,
-        latex=formula.latex,
-        coding=formula.coding,
-        terms=formula.terms,
-        verdict=verdict,
-    )
-    summary = {**found.summary, "significant": None}
-    return replace(found, layers=[formula.apply(data)], summary=summary, facts=facts, store=None)
 
 
 def of_pca(data: Dataset, pca: "PCA") -> Outcome:

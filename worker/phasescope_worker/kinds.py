@@ -140,7 +140,7 @@ def _edit(order: orders.Edit, task: Task) -> Outcome:
 @perform.register
 def _apply(order: orders.Apply, task: Task) -> Outcome:
     data = task.dataset(order)
-    return exhibits.of_applied(data, task.formula(order.formula))
+    return exhibits.of_formula(data, task.formula(order.formula).on(data, task.progress))
 
 
 @perform.register

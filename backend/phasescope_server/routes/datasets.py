@@ -94,7 +94,7 @@ def get_dataset(access: Anyone, id: Id) -> schemas.Dataset:
 
 @router.post("/datasets/{id}/means")
 def means(access: Anyone, id: Id, where: schemas.Where) -> list[Picture]:
-    """The mean images of the training shots at some points."""
+    """The mean images of the shots at some points."""
     data = access.dataset(id)
     found = look.site_maps(data, access.averaged(data, where.points))
     return [Picture.of(title, image.mean, image.error) for title, image in found.items()]
@@ -104,7 +104,7 @@ def means(access: Anyone, id: Id, where: schemas.Where) -> list[Picture]:
 def shots(
     access: Anyone, id: Id, point: Point, count: Annotated[int, Query(ge=1, le=64)] = 4
 ) -> list[Picture]:
-    """A few training shots in the data's coding, channel after channel."""
+    """A few shots in the data's coding, channel after channel."""
     data = access.dataset(id)
     access.require_shots()
     rows = data.draw(access.averaged(data, [point])[0], count)

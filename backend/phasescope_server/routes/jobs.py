@@ -128,11 +128,8 @@ def download_formula(access: Anyone, id: Id, suffix: Literal["json", "tex", "py"
 
 @router.get("/{id}/gauge.csv", response_class=Response)
 def download_gauge(access: Anyone, id: Id) -> Response:
-    import pandas as pd
-
     row = access.done(id, ["gauge"])
     if access.withheld(access.dataset(row.dataset)).any():
         access.require_shots()
     gauge = Gauge.open(results.object_of(access.folder(id)))
-    frame = pd.Series(gauge.gauge, name="gauge").rename_axis("site").reset_index()
-    return download(to_csv(frame), "text/csv", row.name, "gauge.csv")
+    return download(to_csv(gauge.table()), "text/csv", row.name, "gauge.csv")

@@ -8,7 +8,6 @@ from phasescope.readers import Choice, FileTheta, ReadOptions, theta_text
 from phasescope.readers.log import Skipped
 from phasescope_server import schemas
 from phasescope_ui import widgets as w
-from phasescope_ui.actions import Fields
 from phasescope_ui.context import Context, Sweep
 from phasescope_ui.forms import Form
 from phasescope_ui.pages import corrections

@@ -15,8 +15,8 @@ from sqlalchemy import insert, select
 
 from benchmarks.clock import Row
 from phasescope_server.settings import Settings
-from phasescope_server.store import Store
-from phasescope_server.tables import JobRow, new_id
+from phasescope_server.storage.store import Store
+from phasescope_server.storage.tables import JobRow, new_id
 from tests.live import Server, serving, until
 from tests.server.dashboard import CALLBACK, drawn, question
 

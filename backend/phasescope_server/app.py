@@ -15,9 +15,12 @@ from phasescope.vae.run import Run
 from phasescope.validation import complaints
 from phasescope_server import problems
 from phasescope_server.broker import Broker
-from phasescope_server.gate import Gate
 from phasescope_server.janitor import Janitor, repeating
-from phasescope_server.routes import (
+from phasescope_server.schemas import Problem
+from phasescope_server.settings import Settings
+from phasescope_server.storage.store import Store
+from phasescope_server.web.gate import Gate
+from phasescope_server.web.routes import (
     datasets,
     jobs,
     members,
@@ -27,9 +30,6 @@ from phasescope_server.routes import (
     system,
     uploads,
 )
-from phasescope_server.schemas import Problem
-from phasescope_server.settings import Settings
-from phasescope_server.store import Store
 
 Reporter = Callable[[Run, Sequence[Any], str, Mapping[str, Any]], str]
 """Makes the HTML report from a run, its cards, its name, and the user's formulas by name."""

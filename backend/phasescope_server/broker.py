@@ -11,8 +11,8 @@ from sqlalchemy import Engine, create_engine, event
 
 from phasescope_server.declaration import QUEUES
 from phasescope_server.settings import Settings
-from phasescope_server.store import SQLITE_WAIT
-from phasescope_server.tables import JobRow
+from phasescope_server.storage.store import SQLITE_WAIT
+from phasescope_server.storage.tables import JobRow
 
 TASK = "phasescope.perform"
 log = logging.getLogger(__name__)

@@ -11,10 +11,11 @@ from time import monotonic
 
 from sqlalchemy import select
 
-from phasescope_server import jobs, removal
+from phasescope_server import jobs
 from phasescope_server.broker import Broker
-from phasescope_server.store import Store
-from phasescope_server.tables import ACTIVE, JobRow, WorkerRow, now
+from phasescope_server.storage import removal
+from phasescope_server.storage.store import Store
+from phasescope_server.storage.tables import ACTIVE, JobRow, WorkerRow, now
 
 LEFTOVERS = timedelta(days=1)
 """How long drafts, uploads and the checkpoints of stopped jobs are kept."""

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from phasescope_server import orders
 from phasescope_server.declaration import QUEUES, OnDataset, OnRun
 from phasescope_server.schemas import Problem
-from phasescope_server.tables import ACTIVE, JobRow, WorkerRow, new_id, now
+from phasescope_server.storage.tables import ACTIVE, JobRow, WorkerRow, new_id, now
 
 log = logging.getLogger(__name__)
 

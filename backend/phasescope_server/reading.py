@@ -10,10 +10,10 @@ from phasescope.errors import PhasescopeError
 from phasescope.progress import Progress, silent
 from phasescope.readers import Reading
 from phasescope.readers.adding import read_more
-from phasescope_server import results
 from phasescope_server.orders import Read
 from phasescope_server.problems import UPLOAD_GONE
-from phasescope_server.results import Outcome
+from phasescope_server.storage import results
+from phasescope_server.storage.results import Outcome
 
 
 def read_upload(home: Path, order: Read, progress: Progress = silent) -> Outcome:

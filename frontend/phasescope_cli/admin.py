@@ -10,13 +10,13 @@ from phasescope_cli.reading import printable
 from phasescope_cli.serve import Home, deployment
 
 if TYPE_CHECKING:
-    from phasescope_server.store import Store
+    from phasescope_server.storage.store import Store
 
 keys = typer.Typer(help="Add, list and revoke members' keys.", no_args_is_help=True)
 
 
 def _store(home: Path | None) -> "Store":
-    from phasescope_server.store import Store
+    from phasescope_server.storage.store import Store
 
     return Store(deployment(home)).existing()
 
@@ -24,7 +24,7 @@ def _store(home: Path | None) -> "Store":
 @keys.command()
 def owner(home: Home = None) -> None:
     """Print the owner's key."""
-    from phasescope_server.keys import owner_key
+    from phasescope_server.storage.keys import owner_key
 
     typer.echo(owner_key(_store(home).settings))
 
@@ -32,7 +32,7 @@ def owner(home: Home = None) -> None:
 @keys.command()
 def add(name: str, home: Home = None) -> None:
     """Print a new member's key. It cannot be shown again."""
-    from phasescope_server.keys import add_member
+    from phasescope_server.storage.keys import add_member
 
     typer.echo(add_member(_store(home), name).key)
 
@@ -40,7 +40,7 @@ def add(name: str, home: Home = None) -> None:
 @keys.command("list")
 def list_members(home: Home = None) -> None:
     """List the members."""
-    from phasescope_server.keys import members
+    from phasescope_server.storage.keys import members
 
     for member in members(_store(home)):
         typer.echo(printable(f"{member.created:%Y-%m-%d}  {member.name}"))
@@ -49,7 +49,7 @@ def list_members(home: Home = None) -> None:
 @keys.command()
 def revoke(name: str, home: Home = None) -> None:
     """End a member's key, and the links that were made with it."""
-    from phasescope_server import keys
+    from phasescope_server.storage import keys
 
     if not keys.revoke(_store(home), name):
         raise PhasescopeError(f"There is no member {name!r}. See `phasescope keys list`.")
@@ -59,7 +59,7 @@ def backup(
     folder: Annotated[Path, typer.Argument(help="A new folder.")], home: Home = None
 ) -> None:
     """Copy all records and results into one folder. The server may be running."""
-    from phasescope_server.backup import back_up
+    from phasescope_server.storage.backup import back_up
 
     typer.echo(f"Copied {back_up(deployment(home), folder):,} jobs to {folder}.")
 
@@ -68,7 +68,7 @@ def restore(
     folder: Annotated[Path, typer.Argument(help="Made by `backup`.")], home: Home = None
 ) -> None:
     """Fill an empty deployment from a backup."""
-    from phasescope_server import backup
+    from phasescope_server.storage import backup
 
     typer.echo(f"Restored {backup.restore(folder, deployment(home)):,} jobs.")
 

@@ -53,8 +53,8 @@ def serve(
 ) -> None:
     """Start the API, the dashboard and workers, and print the link."""
     from phasescope_server.broker import Broker
-    from phasescope_server.keys import owner_key
-    from phasescope_server.store import Store
+    from phasescope_server.storage.keys import owner_key
+    from phasescope_server.storage.store import Store
     from phasescope_worker.supervisor import working
 
     settings = deployment(home)
@@ -104,7 +104,7 @@ def worker(
     ] = None,
 ) -> None:
     """Take jobs from a server whose broker, database and home folder this machine sees."""
-    from phasescope_server.store import Store
+    from phasescope_server.storage.store import Store
     from phasescope_worker.supervisor import working
 
     store = Store(deployment(home)).existing()

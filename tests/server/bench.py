@@ -7,10 +7,10 @@ from sqlalchemy import select
 from starlette.testclient import TestClient
 
 from phasescope import readers
-from phasescope_server import results
 from phasescope_server.app import create_app
 from phasescope_server.settings import Settings
-from phasescope_server.tables import JobRow
+from phasescope_server.storage import results
+from phasescope_server.storage.tables import JobRow
 from phasescope_ui.app import mount
 from phasescope_ui.report import report_for
 from phasescope_worker.attempt import Attempt

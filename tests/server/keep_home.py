@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import phasescope
-from phasescope_server.backup import back_up
+from phasescope_server.storage.backup import back_up
 from tests.server.bench import Bench, ordering
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import update
 
 from phasescope_server.declaration import Named
 from phasescope_server.orders import Pca
-from phasescope_server.tables import ShareRow, now
+from phasescope_server.storage.tables import ShareRow, now
 from phasescope_ui.panels import _PANELS
 from tests.server.bench import KEY, ORDERED, Bench, ordering
 from tests.server.dashboard import CALLBACK, only, question

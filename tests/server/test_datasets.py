@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from phasescope import readers
-from phasescope_server import gate, orders
+from phasescope_server import orders
 from phasescope_server.client import ApiError, Client
+from phasescope_server.web import gate
 from tests.server.bench import KEY, ORDERED, npz, ordering
 
 

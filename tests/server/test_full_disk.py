@@ -12,7 +12,8 @@ import pytest
 from sqlalchemy import event
 from sqlalchemy.exc import OperationalError
 
-from phasescope_server import store, uploads
+from phasescope_server.storage import store
+from phasescope_server.web import uploads
 from tests.shot_files import shots_text
 
 NO_SPACE = OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

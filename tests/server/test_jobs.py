@@ -11,10 +11,11 @@ from sqlalchemy import update
 
 from phasescope.progress import Update
 from phasescope.vae import training
-from phasescope_server import janitor, jobs, orders, store
+from phasescope_server import janitor, jobs, orders
 from phasescope_server.janitor import Janitor
 from phasescope_server.schemas import Problem
-from phasescope_server.tables import JobRow, WorkerRow, now
+from phasescope_server.storage import store
+from phasescope_server.storage.tables import JobRow, WorkerRow, now
 from phasescope_worker import attempt
 from tests.server.bench import ORDERED, Bench, npz, ordering
 

@@ -9,9 +9,9 @@ from contextlib import suppress
 import httpx
 import pytest
 
-from phasescope_server import results
-from phasescope_server.backup import restore
 from phasescope_server.settings import Settings
+from phasescope_server.storage import results
+from phasescope_server.storage.backup import restore
 from tests.live import connect, until
 from tests.server.bench import ORDERED, Bench, fill, npz, ordering
 from tests.server.lab import SERVICES, compose_config, laboratory

@@ -10,11 +10,11 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from phasescope.errors import PhasescopeError
-from phasescope_server.backup import back_up, restore
 from phasescope_server.orders import KINDS
 from phasescope_server.settings import Settings
-from phasescope_server.store import Store
-from phasescope_server.tables import Table
+from phasescope_server.storage.backup import back_up, restore
+from phasescope_server.storage.store import Store
+from phasescope_server.storage.tables import Table
 from tests.server.bench import ORDERED, Bench, npz, ordering
 from tests.server.keep_home import answers
 

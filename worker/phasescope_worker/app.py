@@ -8,7 +8,7 @@ from celery.exceptions import SecurityWarning
 
 from phasescope_server.broker import TASK, Broker
 from phasescope_server.settings import Settings, start_logging
-from phasescope_server.store import Store
+from phasescope_server.storage.store import Store
 from phasescope_worker.attempt import Attempt
 
 WARM = {

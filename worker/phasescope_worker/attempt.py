@@ -12,11 +12,12 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from phasescope.progress import Update
-from phasescope_server import jobs, problems, results
+from phasescope_server import jobs, problems
 from phasescope_server.broker import Broker
 from phasescope_server.orders import Order
-from phasescope_server.store import Store, to_json
-from phasescope_server.tables import JobRow
+from phasescope_server.storage import results
+from phasescope_server.storage.store import Store, to_json
+from phasescope_server.storage.tables import JobRow
 from phasescope_worker.kinds import Task, perform
 
 T = TypeVar("T")

@@ -8,8 +8,8 @@ import numpy as np
 from phasescope.arrays import Array
 from phasescope.data import Dataset
 from phasescope_server.facts import FormulaFacts, GaugeFacts, PcaFacts, Weights
-from phasescope_server.results import Outcome
 from phasescope_server.schemas import Picture, Plot, Series
+from phasescope_server.storage.results import Outcome
 
 if TYPE_CHECKING:
     from phasescope.analysis.bubbles import Bubbles

@@ -12,12 +12,13 @@ from phasescope import symbolic, systems
 from phasescope.data import Dataset
 from phasescope.progress import Progress
 from phasescope.vae.run import Run
-from phasescope_server import orders, reading, results
+from phasescope_server import orders, reading
 from phasescope_server.declaration import Named, OnDataset, OnRun
 from phasescope_server.facts import CardsFacts, RunFacts, SeedsFacts
 from phasescope_server.points import masks
-from phasescope_server.results import Outcome
-from phasescope_server.store import Store
+from phasescope_server.storage import results
+from phasescope_server.storage.results import Outcome
+from phasescope_server.storage.store import Store
 from phasescope_worker import exhibits
 
 if TYPE_CHECKING:

@@ -20,8 +20,8 @@ from sqlalchemy.orm import Session
 
 from phasescope_server import jobs
 from phasescope_server.janitor import repeating
-from phasescope_server.store import Store
-from phasescope_server.tables import JobRow, WorkerRow, new_id
+from phasescope_server.storage.store import Store
+from phasescope_server.storage.tables import JobRow, WorkerRow, new_id
 
 GRACE = 5
 """Seconds that a worker gets to notice that its job was cancelled."""

@@ -18,8 +18,8 @@ from phasescope.folders import whole_folder
 from phasescope.readers.limits import FILES
 from phasescope_server.problems import DISK_FULL, UPLOAD_GONE
 from phasescope_server.schemas import Upload
-from phasescope_server.store import Store
-from phasescope_server.tables import new_id
+from phasescope_server.storage.store import Store
+from phasescope_server.storage.tables import new_id
 
 _FILES = {"type": "array", "items": {"type": "string", "format": "binary"}}
 _FORM = {"type": "object", "required": ["files"], "properties": {"files": _FILES}}

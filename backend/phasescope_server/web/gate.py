@@ -17,10 +17,12 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from phasescope.readers.limits import UPLOAD_BYTES
-from phasescope_server import keys, problems, signin
+from phasescope_server import problems
 from phasescope_server.schemas import Problem, Share, Visitor
-from phasescope_server.store import Store
-from phasescope_server.tables import MemberRow, ShareRow, now
+from phasescope_server.storage import keys
+from phasescope_server.storage.store import Store
+from phasescope_server.storage.tables import MemberRow, ShareRow, now
+from phasescope_server.web import signin
 
 BODY_BYTES = 32 * 2**20
 """For every request but an upload."""

@@ -7,13 +7,13 @@ from sqlalchemy import delete, select
 from phasescope.errors import PhasescopeError
 from phasescope.readers.region import read_region, region_table
 from phasescope.tables import to_csv
-from phasescope_server.access import Anyone, Member
 from phasescope_server.fields import Id
 from phasescope_server.orders import MAKE_DATASETS
 from phasescope_server.points import masks
-from phasescope_server.routes import download
 from phasescope_server.schemas import Region, Selection
-from phasescope_server.tables import SelectionRow, ShareRow
+from phasescope_server.storage.tables import SelectionRow, ShareRow
+from phasescope_server.web.access import Anyone, Member
+from phasescope_server.web.routes import download
 
 router = APIRouter(tags=["selections"])
 

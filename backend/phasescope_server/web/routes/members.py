@@ -1,9 +1,9 @@
 from fastapi import APIRouter, HTTPException
 
-from phasescope_server import keys
-from phasescope_server.access import Owner
 from phasescope_server.fields import Id
 from phasescope_server.schemas import Member, MemberKey, NewMember
+from phasescope_server.storage import keys
+from phasescope_server.web.access import Owner
 
 router = APIRouter(prefix="/members", tags=["members"])
 

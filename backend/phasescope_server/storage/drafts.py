@@ -3,7 +3,7 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session, undefer
 
-from phasescope_server.tables import ACTIVE, JobRow
+from phasescope_server.storage.tables import ACTIVE, JobRow
 
 
 def readings(session: Session, drafts_only: bool = False) -> list[JobRow]:

@@ -9,8 +9,8 @@ from sqlalchemy.exc import IntegrityError
 from phasescope.errors import PhasescopeError
 from phasescope_server.schemas import Member, MemberKey
 from phasescope_server.settings import Settings
-from phasescope_server.store import Store
-from phasescope_server.tables import MemberRow
+from phasescope_server.storage.store import Store
+from phasescope_server.storage.tables import MemberRow
 
 OWNER = "owner"
 """The name under which the owner's jobs and links are listed."""

@@ -23,8 +23,8 @@ from phasescope.folders import read_record, whole_folder, write_record
 from phasescope.vae.run import Run
 from phasescope_server.facts import DatasetFacts, Facts
 from phasescope_server.schemas import Picture, Plot
-from phasescope_server.store import to_json
-from phasescope_server.tables import new_id
+from phasescope_server.storage.store import to_json
+from phasescope_server.storage.tables import new_id
 
 if TYPE_CHECKING:
     from phasescope.symbolic.formula import Formula

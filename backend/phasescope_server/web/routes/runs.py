@@ -6,15 +6,16 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from phasescope.tables import to_csv
 from phasescope.vae.plan import make_plan
 from phasescope.vae.settings import TrainSettings
-from phasescope_server import intake, results
-from phasescope_server.access import Access, Anyone, Member, Page
 from phasescope_server.facts import CardsFacts
 from phasescope_server.fields import Id
 from phasescope_server.orders import MAKE_FORMULAS, Train
-from phasescope_server.routes import download
-from phasescope_server.routes.jobs import read_result
 from phasescope_server.schemas import Job, JobDetail, Picture, Plan, Probe
-from phasescope_server.tables import JobRow
+from phasescope_server.storage import results
+from phasescope_server.storage.tables import JobRow
+from phasescope_server.web import intake
+from phasescope_server.web.access import Access, Anyone, Member, Page
+from phasescope_server.web.routes import download
+from phasescope_server.web.routes.jobs import read_result
 
 if TYPE_CHECKING:
     from phasescope.symbolic.formula import Formula

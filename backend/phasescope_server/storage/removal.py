@@ -9,11 +9,11 @@ from sqlalchemy import delete, func, select
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
-from phasescope_server import drafts, results
 from phasescope_server.problems import disk_is_full
 from phasescope_server.schemas import Removal
-from phasescope_server.store import Store
-from phasescope_server.tables import JobRow, SelectionRow, ShareRow
+from phasescope_server.storage import drafts, results
+from phasescope_server.storage.store import Store
+from phasescope_server.storage.tables import JobRow, SelectionRow, ShareRow
 
 
 def _doomed(store: Store, session: Session, job: str) -> tuple[list[JobRow], list[str], list[Path]]:

@@ -16,13 +16,15 @@ from phasescope.analysis import look
 from phasescope.data import sweep
 from phasescope.data.channel import PAULIS
 from phasescope.errors import PhasescopeError
-from phasescope_server import jobs, reading, results, schemas, uploads
-from phasescope_server.access import Access, Anyone, Member, Paged
+from phasescope_server import jobs, reading, schemas
 from phasescope_server.fields import Id
 from phasescope_server.orders import MAKE_DATASETS, Read
-from phasescope_server.routes import saved_as
 from phasescope_server.schemas import Job, Picture
-from phasescope_server.tables import JobRow, new_id
+from phasescope_server.storage import results
+from phasescope_server.storage.tables import JobRow, new_id
+from phasescope_server.web import uploads
+from phasescope_server.web.access import Access, Anyone, Member, Paged
+from phasescope_server.web.routes import saved_as
 
 router = APIRouter(tags=["data sets"])
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.data import Layer
-from phasescope_server import results
-from phasescope_server.access import FEWEST_SHOTS, Access
 from phasescope_server.orders import KINDS
 from phasescope_server.schemas import Result
-from phasescope_server.tables import JobRow
+from phasescope_server.storage import results
+from phasescope_server.storage.tables import JobRow
+from phasescope_server.web.access import FEWEST_SHOTS, Access
 
 
 def result(access: Access, row: JobRow) -> Result:

@@ -4,13 +4,13 @@ from fastapi import APIRouter, HTTPException
 from sqlalchemy import delete, select
 
 from phasescope.errors import PhasescopeError
-from phasescope_server.access import Member
 from phasescope_server.fields import Id
-from phasescope_server.gate import describe_share
-from phasescope_server.keys import OWNER
-from phasescope_server.routes.selections import list_selections
 from phasescope_server.schemas import NewShare, Share
-from phasescope_server.tables import MemberRow, ShareRow, now
+from phasescope_server.storage.keys import OWNER
+from phasescope_server.storage.tables import MemberRow, ShareRow, now
+from phasescope_server.web.access import Member
+from phasescope_server.web.gate import describe_share
+from phasescope_server.web.routes.selections import list_selections
 
 router = APIRouter(prefix="/shares", tags=["shares"])
 

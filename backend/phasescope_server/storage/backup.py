@@ -8,10 +8,10 @@ from sqlalchemy import Connection, insert, select
 
 from phasescope.errors import PhasescopeError
 from phasescope.folders import whole_folder
-from phasescope_server.keys import OWNER_FILE
 from phasescope_server.settings import Settings
-from phasescope_server.store import Store
-from phasescope_server.tables import JobRow, MemberRow, SelectionRow, ShareRow, Table
+from phasescope_server.storage.keys import OWNER_FILE
+from phasescope_server.storage.store import Store
+from phasescope_server.storage.tables import JobRow, MemberRow, SelectionRow, ShareRow, Table
 
 _TABLES = [
     Table.metadata.tables[t.__tablename__] for t in (JobRow, MemberRow, SelectionRow, ShareRow)

@@ -2,11 +2,12 @@ import shutil
 
 from fastapi import APIRouter, HTTPException, Request
 
-from phasescope_server import drafts, removal, uploads
-from phasescope_server.access import Member
 from phasescope_server.fields import Id
 from phasescope_server.problems import UPLOAD_GONE
 from phasescope_server.schemas import Job, Replacement, Upload
+from phasescope_server.storage import drafts, removal
+from phasescope_server.web import uploads
+from phasescope_server.web.access import Member
 
 router = APIRouter(tags=["uploads"])
 

@@ -4,8 +4,8 @@ from sqlalchemy.exc import OperationalError
 import phasescope
 from phasescope.systems import SYSTEMS
 from phasescope_server import jobs
-from phasescope_server.access import Anyone, Member
 from phasescope_server.schemas import Health, System, Visitor
+from phasescope_server.web.access import Anyone, Member
 
 router = APIRouter(tags=["system"])
 

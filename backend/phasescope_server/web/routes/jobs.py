@@ -7,14 +7,16 @@ from sqlalchemy import update
 from phasescope.analysis.gauge import Gauge
 from phasescope.data.layer import table
 from phasescope.tables import to_csv
-from phasescope_server import disclosure, formula_names, intake, jobs, removal, results
-from phasescope_server.access import Anyone, Member, Paged
+from phasescope_server import jobs
 from phasescope_server.fields import Id, Name
 from phasescope_server.orders import MAKE_FORMULAS, Order
-from phasescope_server.routes import download
 from phasescope_server.schemas import Job, JobDetail, Labels, Live, Map, Removal, Result, State
-from phasescope_server.store import to_json
-from phasescope_server.tables import JobRow
+from phasescope_server.storage import formula_names, removal, results
+from phasescope_server.storage.store import to_json
+from phasescope_server.storage.tables import JobRow
+from phasescope_server.web import disclosure, intake
+from phasescope_server.web.access import Anyone, Member, Paged
+from phasescope_server.web.routes import download
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
 

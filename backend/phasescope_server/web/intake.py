@@ -5,12 +5,13 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from phasescope.readers.options import Series
-from phasescope_server import formula_names, jobs, orders
-from phasescope_server.access import Access
+from phasescope_server import jobs, orders
 from phasescope_server.declaration import OnDataset
 from phasescope_server.problems import DISK_FULL
 from phasescope_server.schemas import Job
-from phasescope_server.tables import JobRow
+from phasescope_server.storage import formula_names
+from phasescope_server.storage.tables import JobRow
+from phasescope_server.web.access import Access
 
 
 def submit(access: Access, order: orders.Order) -> Job:

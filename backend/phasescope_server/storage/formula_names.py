@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from phasescope.errors import PhasescopeError
 from phasescope_server.fields import LONGEST_NAME
 from phasescope_server.orders import MAKE_FORMULAS
-from phasescope_server.tables import JobRow
+from phasescope_server.storage.tables import JobRow
 
 
 def _taken(session: Session, dataset: str, but: str = "") -> set[str]:

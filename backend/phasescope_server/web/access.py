@@ -14,15 +14,16 @@ from phasescope.arrays import Array
 from phasescope.data import Dataset
 from phasescope.errors import PhasescopeError
 from phasescope.vae.run import Run
-from phasescope_server import jobs, results
+from phasescope_server import jobs
 from phasescope_server.broker import Broker
 from phasescope_server.declaration import QUEUES
 from phasescope_server.orders import KINDS, MAKE_DATASETS, MAKE_FORMULAS
 from phasescope_server.points import mask
 from phasescope_server.problems import DISK_FULL, UPLOAD_GONE
 from phasescope_server.schemas import Job, JobDetail, Share, Visitor
-from phasescope_server.store import Store
-from phasescope_server.tables import JobRow
+from phasescope_server.storage import results
+from phasescope_server.storage.store import Store
+from phasescope_server.storage.tables import JobRow
 
 if TYPE_CHECKING:
     from phasescope.symbolic.formula import Formula

@@ -44,7 +44,7 @@ def test_a_shape_that_fits_both_layouts_is_asked_about():
     with pytest.raises(Question, match="`layout`"):
         load(arrays)
     assert (load(arrays, layout="grid").sites, load(arrays, layout="list").sites) == (4, 16)
-    assert load(arrays | {"t": np.arange(6) // 2}).sites == 16
+    assert load(arrays | {"t": np.zeros(6)}).sites == 16
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_pickles_are_refused_with_the_lines_that_convert_them(tmp_path):
     np.savez(tmp_path / "a.npz", snapshots=np.array([None]))
     (tmp_path / "a.dat").write_bytes(pickle.dumps(bits(3, 3)))
     for path in tmp_path.iterdir():
-        with pytest.raises(PhasescopeError, match=r"(?s)can run code.*np\.savez"):
+        with pytest.raises(PhasescopeError, match=r"(?s)can run code.*ps\.save"):
             load(path)
 
 

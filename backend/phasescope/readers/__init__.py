@@ -48,11 +48,13 @@ def read(
 
     With `series`, it is read as more of that data set: with its parameters and conventions.
     """
-    from phasescope.readers import files, formats, selection
-    from phasescope.readers.formats import atoms
+    from phasescope.readers import files, selection
+    from phasescope.readers.formats.objects import read_object
 
-    options = options or ReadOptions()
-    log = Log(series.continued(options), joined=series.data) if series else Log(options)
+    log = Log(options or ReadOptions())
+    if series is not None:
+        unset = frozenset(name for name, value in log.options if value is None)
+        log = Log(series.continued(log.options), joined=series.data, inherited=unset)
     paths = [source] if isinstance(source, str | os.PathLike) else source
     if isinstance(paths, list | tuple) and all(map(_is_path, paths)):
         given = [Path(path).expanduser() for path in paths]
@@ -63,9 +65,12 @@ def read(
         name = files.stem(tops.pop()) if len(tops) == 1 else root.name
     else:
         name = type(source).__name__
-        objects = formats.read_object(source, log)
+        if not (objects := read_object(source, log)):
+            raise ReadError(f"This {name} holds no shots.")
         records = [replace(record, source=record.source or name) for record in objects]
-    return assemble(atoms.post_select(records, log), name, log)
+    reading = assemble(records, name, log)
+    log.check_applied()
+    return reading
 
 
 def _is_path(item: Any) -> bool:

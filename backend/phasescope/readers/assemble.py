@@ -10,6 +10,7 @@ from phasescope.arrays import Array
 from phasescope.data import MISSING, Channel, Dataset
 from phasescope.errors import PhasescopeError
 from phasescope.readers import geometry, limits, values
+from phasescope.readers.conventions import with_occupations, with_site_order
 from phasescope.readers.errors import naming
 from phasescope.readers.log import Choice, Log, Skipped
 from phasescope.readers.pairing import FileTheta, pairing
@@ -37,8 +38,8 @@ def assemble(records: Sequence[Record], name: str, log: Log) -> Reading:
     dropped: Counter[str] = sum((Counter(record.dropped) for record in records), Counter())
     kept = [record for record in records if record.rows]
     if not kept:
-        causes = "".join(f" {count:,} were dropped: {why}." for why, count in dropped.items())
-        raise records[0].error(f"There are no shots.{causes}")
+        raise _no_shots(records[0], dropped)
+    kept = with_site_order([with_occupations(record) for record in kept], log)
     for record in kept:
         with naming(record.source, record.file):
             _check(record, kept[0])
@@ -51,15 +52,17 @@ def assemble(records: Sequence[Record], name: str, log: Log) -> Reading:
     channels = values.channels(kept, log)
     lattice = geometry.lattice(kept, channels[0], log)
     counts, sizes = _counts(kept), sweep.sizes
-    blank = np.zeros(sizes.sum(), bool) if first.facts else _blank(channels)
-    if blank.any():
-        dropped["every site is missing"] += int(blank.sum() if counts is None else counts @ blank)
-    unused = blank if counts is None else blank | (counts == 0)
-    files = pairing(kept, sweep, ~unused if counts is None else counts * ~unused)
+    shots = np.ones(sizes.sum(), np.int8) if counts is None else counts.copy()
+    for reason, unwanted in _unwanted(kept, channels, log).items():
+        dropped += Counter({reason: int(shots[unwanted].sum())})
+        shots[unwanted] = 0
+    if not shots.any():
+        raise _no_shots(first, dropped)
+    files = pairing(kept, sweep, shots)
     index = {file.file: number for number, file in enumerate(files)}
     origin = np.repeat(np.array([index[r.source] for r in kept], np.int32), [r.rows for r in kept])
-    if unused.any():
-        rows = np.flatnonzero(~unused)
+    if not shots.all():
+        rows = np.flatnonzero(shots)
         sizes = np.diff(np.searchsorted(rows, np.r_[0, np.cumsum(sizes)]))
         channels = [channel.take(rows) for channel in channels]
         counts, origin = None if counts is None else counts[rows], origin[rows]
@@ -68,15 +71,15 @@ def assemble(records: Sequence[Record], name: str, log: Log) -> Reading:
     points = np.unique(sweep.theta + 0.0, axis=0, return_inverse=True)[1].ravel()
     if np.any(np.diff(points) < 0):
         origin = origin[np.argsort(np.repeat(points, sizes), kind="stable")]
-    if log.options.holdout is not None:
-        data = data.resplit(log.options.holdout)
+    if holdout := log.apply("holdout"):
+        data = data.resplit(holdout)
     elif len(kept) == 1 and _same_split(first, data):
         data = replace(data, held=first.facts["held"].astype(np.int64))
     notes = [str(note) for record in kept for note in record.facts.get("notes", ())]
     notes += [f"{CONSTANT}{key} = {value:.12g}" for key, value in sweep.constants.items()]
     data = replace(
         data,
-        name=log.options.name or (str(first.facts.get("name", "")) * (len(kept) == 1)) or name,
+        name=log.apply("name") or (len(kept) == 1 and str(first.facts.get("name", ""))) or name,
         simulated=any(record.facts.get("simulated") for record in kept),
         dropped=dict(dropped),
         notes=tuple(dict.fromkeys([*notes, *_notes(log)])),
@@ -100,13 +103,43 @@ def _check(record: Record, first: Record) -> None:
         raise PhasescopeError(f"It does not hold the same channels and bases as {first.source}.")
     if record.counts is not None:
         counts = record.counts
-        wrong = ~((counts >= 0) & (counts <= limits.SHOTS) & (counts == np.round(counts)))
+        wrong = ~((counts >= 0) & (counts == np.round(counts)))
         if wrong.any():
             row = int(np.argmax(wrong))
             raise PhasescopeError(
                 f"The count in {record.place(row)} is {counts[row]:g}, but it must be a whole "
-                "number of shots. Probabilities carry no error bars: multiply them by the shots."
+                "number of shots. Weights and probabilities carry no error bars: multiply "
+                "them by the shots, or leave them out with the option `ignore`."
             )
+        limits.check(counts.max(), limits.SHOTS, f"shots in {record.place(int(counts.argmax()))}")
+
+
+def _no_shots(record: Record, dropped: Counter[str]) -> PhasescopeError:
+    causes = "".join(f" {count:,} were dropped: {why}." for why, count in dropped.items())
+    return record.error(f"There are no shots.{causes}")
+
+
+def _unwanted(records: Sequence[Record], channels: Sequence[Channel], log: Log) -> dict[str, Array]:
+    """The rows to drop, by reason. Atoms are post-selected unless that loses most shots."""
+    unwanted = {}
+    atoms = np.repeat([record.atoms for record in records], [record.rows for record in records])
+    if log.apply("empty_sites") or atoms.any():
+        gaps = np.any(
+            [_missing(channel, channel.values).any(axis=1) for channel in channels], axis=0
+        )
+        gaps &= True if log.options.empty_sites else atoms
+        full = len(gaps) - np.count_nonzero(gaps)
+        default = "drop" if 2 * full >= len(gaps) else "missing"
+        reason = f"{full:,} of {len(gaps):,} shots are fully loaded."
+        if gaps.any() and log.choose("empty_sites", default, ["drop", "missing"], reason) == "drop":
+            unwanted["a trap was empty" if atoms.any() else "a site is missing"] = gaps
+    if not records[0].facts:
+        unwanted["every site is missing"] = _blank(channels)
+    return unwanted
+
+
+def _missing(channel: Channel, values: Array) -> Array:
+    return np.asarray(values == MISSING if channel.discrete else np.isnan(values))
 
 
 def _blank(channels: Sequence[Channel]) -> Array:
@@ -114,8 +147,7 @@ def _blank(channels: Sequence[Channel]) -> Array:
     blank = np.ones(len(channels[0].values), bool)
     for channel in channels:
         for sites in (slice(1), slice(None)):
-            values = channel.values[:, sites][blank]
-            blank[blank] = (values == MISSING if channel.discrete else np.isnan(values)).all(axis=1)
+            blank[blank] = _missing(channel, channel.values[:, sites][blank]).all(axis=1)
     return blank
 
 
@@ -140,4 +172,4 @@ def _notes(log: Log) -> list[str]:
     notes = [f"Chose `{c.option}` {c.value}. {c.reason}" for c in log.choices.values()]
     notes += [f"Skipped {s.source}: {s.reason}" for s in log.skipped[:_LISTED_SKIPS]]
     more = len(log.skipped) - _LISTED_SKIPS
-    return notes + [f"Skipped {more:,} more."] * (more > 0)
+    return [*notes, f"Skipped {more:,} more."] if more > 0 else notes

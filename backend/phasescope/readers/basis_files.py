@@ -1,4 +1,4 @@
-"""Bases that are not in the file of outcomes: in a twin file, or in the file's name."""
+"""Bases that are not in the file of outcomes: in a file of their own, or in the file's name."""
 
 import re
 from collections.abc import Sequence
@@ -6,9 +6,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from phasescope.data.channel import PAULIS
+from phasescope.arrays import Array
+from phasescope.readers.log import Log
 from phasescope.readers.records import Record
+from phasescope.readers.tables import strings
 from phasescope.readers.theta.labels import NUMBER
+from phasescope.readers.vocabulary import BASES_NAME
+
+
+def numbered_bases(numbers: Array, stem: str, log: Log) -> Record | None:
+    """Numbers in a file named for bases, among other files, are bases."""
+    named = BASES_NAME.search(stem)
+    if not (named and log.files and numbers.ndim == 2 and np.isin((2, 3), numbers).any()):
+        return None
+    name = "recipes" if named[0].lower().startswith("recipe") else "bases"
+    return Record({}, bases=strings.basis_indices(numbers, name, log))
 
 
 def with_bases(found: Sequence[Record]) -> list[Record]:
@@ -46,8 +58,7 @@ def _with_twin(record: Record, twins: Sequence[Record]) -> Record:
             f"It has {twin.rows:,} rows of {twin.sites} bases, but "
             f"{record.source} has {record.rows:,} shots of {record.sites} sites."
         )
-    bases = twin.matrix[:, ::-1] if record.reversed else twin.matrix
-    return replace(record, bases=np.broadcast_to(bases, record.matrix.shape))
+    return replace(record, bases=np.broadcast_to(twin.matrix, record.matrix.shape))
 
 
 def _with_named_bases(records: list[Record]) -> list[Record]:
@@ -59,8 +70,4 @@ def _with_named_bases(records: list[Record]) -> list[Record]:
     ]
     if not all(found) or len(set(found)) < 2 or any(r.bases is not None for r in records):
         return records
-    indices = [np.array([PAULIS.index(letter) for letter in word], np.int8) for word in found]
-    return [
-        replace(r, bases=np.broadcast_to(index[:: -1 if r.reversed else 1], r.matrix.shape))
-        for r, index in zip(records, indices, strict=True)
-    ]
+    return [strings.in_basis(record, word) for record, word in zip(records, found, strict=True)]

@@ -11,6 +11,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from phasescope.errors import PhasescopeError
@@ -26,6 +27,20 @@ class File:
     path: Path
     beside: "tuple[File, ...]" = ()
     """Arrays in files of their own that belong with this one."""
+
+    @property
+    def stem(self) -> str:
+        return PurePosixPath(self.name).stem
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix.lower()
+
+    @cached_property
+    def start(self) -> bytes:
+        """Enough to tell its format: the signature of HDF5 may follow a header of 512 bytes."""
+        with self.path.open("rb") as stream:
+            return stream.read(520)
 
 
 def listed(paths: Sequence[Path]) -> tuple[Path, list[File]]:
@@ -71,7 +86,7 @@ def _chosen(files: list[File], log: Log) -> list[File]:
     for file in files:
         if _is_excluded(file, log):
             log.skip(file.name, "You left it out.")
-    wanted, files = log.options.files, [file for file in files if not _is_excluded(file, log)]
+    wanted, files = log.apply("files"), [file for file in files if not _is_excluded(file, log)]
     chosen = [file for file in files if wanted is None or _matches(file.name, wanted)]
     if files and not chosen:
         raise Question(f"No file matches {wanted!r}.", "files")
@@ -80,7 +95,7 @@ def _chosen(files: list[File], log: Log) -> list[File]:
 
 def _exclusions(log: Log) -> list[str]:
     return [
-        pattern.strip() for pattern in (log.options.exclude or "").split(";") if pattern.strip()
+        pattern.strip() for pattern in (log.apply("exclude") or "").split(";") if pattern.strip()
     ]
 
 
@@ -99,8 +114,8 @@ def _matches(name: str, pattern: str) -> bool:
 
 
 def natural(name: str) -> list[str | float]:
-    """Sorts run_2 before run_10."""
-    parts = re.split(r"((?<==)-\d+(?:\.\d+)?|\d+(?:\.\d+)?)", name, flags=re.ASCII)
+    """Sorts run_2 before run_10, and h_-2 before h_-1."""
+    parts = re.split(r"((?<![^\W_])-\d+(?:\.\d+)?|\d+(?:\.\d+)?)", name, flags=re.ASCII)
     return [float(part) if index % 2 else part for index, part in enumerate(parts)]
 
 

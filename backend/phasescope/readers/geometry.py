@@ -10,8 +10,7 @@ import numpy as np
 from phasescope.arrays import Array
 from phasescope.choosing import lengths
 from phasescope.data import Channel, Lattice
-from phasescope.errors import PhasescopeError
-from phasescope.readers.errors import Question, naming
+from phasescope.readers.errors import Question
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
 
@@ -20,22 +19,23 @@ _MOST_CELLS = 2**21
 
 
 def lattice(records: Sequence[Record], channel: Channel, log: Log) -> Lattice:
-    first, periodic = records[0], log.options.periodic
-    sites, periods = first.sites, first.facts.get("periods", (0.0, 0.0))
-    if first.positions is not None and log.options.lattice is None:
+    first, periodic = records[0], log.apply("periodic")
+    sites, periods = first.sites, tuple(first.facts.get("periods", ()))
+    if first.positions is not None and log.apply("lattice") is None:
+        positions = _positions(first)
         for record in records:
-            with naming(record.source, record.file):
-                _check_positions(record, first)
-        positions = np.array(first.positions, float)
-        if periodic:
-            periods = periods if any(periods) else [_period(column) for column in positions.T]
-        width, height = (0, 0) if periodic is False else periods
-        return Lattice(positions, _rectangle(positions), (float(width), float(height)))
+            if record.positions is not None:
+                _check_arrangement(record, positions, first)
+        if periodic and not any(periods):
+            periods = tuple(_period(column) for column in positions.T)
+        return Lattice(positions, _grid(positions), () if periodic is False else periods)
     shapes = {_spelled(r.shape) for r in records if r.shape and (len(r.shape) > 1 or r.facts)}
-    possible = [str(sites), *(f"{sites // width}x{width}" for width in _widths(sites))]
+    edge = round(sites ** (1 / 3))
+    cube = [_spelled([edge] * 3)] if edge**3 == sites > 1 else []
+    possible = [str(sites), *cube, *(f"{sites // width}x{width}" for width in _widths(sites))]
     if len(shapes) > 1:
         chosen = log.ask("lattice", sorted(shapes), "The files have different lattices.")
-    elif shapes and log.options.lattice is None:
+    elif log.apply("lattice") is None and shapes:
         chosen = shapes.pop()
     else:
         proposal, reason = _propose(channel)
@@ -60,14 +60,17 @@ def folded(records: list[Record], log: Log) -> list[Record]:
         question = f"{records[0].source}: Is each block of {height} rows one shot, or each row?"
         log.ask("lattice", [f"{height}x{width}", str(width)], question)
     shape = lengths(log.options.lattice or "1")
-    if shape[1:] != (width,) or any(record.rows % shape[0] for record in records):
+    lines, rest = divmod(math.prod(shape), width)
+    # A row may hold one line of a rectangle, or one line or layer of a box.
+    part = width in (shape[-1], math.prod(shape[1:])) and len(shape) > 1 and not rest
+    if not part or any(record.rows % lines for record in records):
         return records
     return [
         replace(
             record,
             channels={k: v.reshape(-1, math.prod(shape)) for k, v in record.channels.items()},
             shape=shape,
-            lines=None if record.lines is None else record.lines[:: shape[0]],
+            lines=None if record.lines is None else record.lines[::lines],
         )
         for record in records
     ]
@@ -95,19 +98,30 @@ def _widths(sites: int) -> list[int]:
     return sorted(widths, key=lambda width: width + sites // width)[:12]
 
 
-def _check_positions(record: Record, first: Record) -> None:
-    """A sweep may stretch the lattice, but its sites must keep their order along x and y."""
-    if record.positions is None or first.positions is None:
-        return
-    positions = record.positions
-    if positions.shape != (record.sites, 2) or not np.isfinite(positions).all():
-        raise PhasescopeError(f"positions must be finite, with shape ({record.sites}, 2).")
+def _positions(record: Record) -> Array:
+    """(sites, 2 or 3). A line lies along x, and a plane has no z."""
+    positions = np.array(record.positions, float, ndmin=1)
+    if positions.shape in ((record.sites,), (record.sites, 1)):
+        positions = np.column_stack([positions, np.zeros(record.sites)])
+    if (
+        positions.shape not in ((record.sites, 2), (record.sites, 3))
+        or not np.isfinite(positions).all()
+    ):
+        raise record.error(f"positions must be finite, with shape ({record.sites}, 2 or 3).")
     if len(np.unique(positions, axis=0)) < record.sites:
-        raise PhasescopeError("Two sites have the same position.")
+        raise record.error("Two sites have the same position.")
+    return positions if record.facts or np.ptp(positions[:, -1]) else positions[:, :2]
+
+
+def _check_arrangement(record: Record, expected: Array, first: Record) -> None:
+    """A sweep may stretch the lattice, but its sites must keep their order along each axis."""
+    positions = _positions(record)
     slack = 0.05 * np.ptp(positions) / record.sites
-    order = np.argsort(first.positions, axis=0)
-    if np.diff(np.take_along_axis(positions, order, axis=0), axis=0).min(initial=0) < -slack:
-        raise PhasescopeError(f"Its sites are not arranged like those of {first.source}.")
+    if positions.shape == expected.shape:
+        ordered = np.take_along_axis(positions, np.argsort(expected, axis=0), axis=0)
+        if np.diff(ordered, axis=0).min(initial=0) >= -slack:
+            return
+    raise record.error(f"Its sites are not arranged like those of {first.source}.")
 
 
 def _period(coordinates: Array) -> float:
@@ -115,15 +129,16 @@ def _period(coordinates: Array) -> float:
     return float(np.ptp(lines) * len(lines) / (len(lines) - 1)) if len(lines) > 2 else 0.0
 
 
-def _rectangle(positions: Array) -> tuple[int, ...] | None:
-    """The shape that evenly spaced sites fill in row-major order, if they do."""
+def _grid(positions: Array) -> tuple[int, ...] | None:
+    """The chain, rectangle or box that evenly spaced sites fill in C order, if they do."""
     sites = len(positions)
     offsets = positions - positions[0]
     unit = offsets / (offsets[min(1, sites - 1), 0] or 1)
-    width = np.count_nonzero(np.abs(unit[:, 1]) < 0.01)
-    shape = (sites,) if width == sites else (sites // int(width), int(width))
-    fits = sites % width == 0 and np.allclose(unit, Lattice.regular(shape).positions, atol=0.01)
-    return shape if fits else None
+    shape = tuple(int(length) + 1 for length in unit[-1].round()[::-1])
+    if min(shape) < 1 or math.prod(shape) != sites:
+        return None
+    shape = shape[1:] if shape[:-1] == (1,) else shape
+    return shape if np.allclose(unit, Lattice.regular(shape).positions, atol=0.01) else None
 
 
 def _propose(channel: Channel) -> tuple[str, str]:

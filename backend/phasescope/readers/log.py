@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from phasescope.data import Dataset
-from phasescope.readers.errors import Question
+from phasescope.readers.errors import Question, UnusedOption
 from phasescope.readers.options import ReadOptions
+
+_LISTS_OF_NAMES = ("channels", "ignore", "parameters")
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Skipped:
 
 @dataclass
 class Log:
+    """An option counts as applied only once a reader says so. `check_applied` refuses the rest."""
+
     options: ReadOptions
     files: frozenset[str] = frozenset()
     """Every name by which a sidecar may refer to a file being read."""
@@ -35,12 +39,46 @@ class Log:
     advance: Callable[[float], None] = lambda fraction: None
     joined: Dataset | None = None
     """The data set that the files are to be added to."""
+    inherited: frozenset[str] = frozenset()
+    """The options that come from that data set, and so need not apply to anything."""
+    applied: set[tuple[str, str]] = field(default_factory=set)
+    """Options that took effect, each with "" and with those of its names that were found."""
     choices: dict[str, Choice] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
 
+    def apply(self, option: str, *names: str) -> Any:
+        """The option's value, for the reader that acts on it, or on these names in it."""
+        self.applied |= {(option, name) for name in ("", *names)}
+        return getattr(self.options, option)
+
+    def listed(self, option: str, names: Iterable[str]) -> list[str]:
+        """Those of `names` that the option lists, in its order. Case matters only if it must."""
+        names = list(names)
+        found: list[str] = []
+        for item in getattr(self.options, option) or ():
+            alike = [name for name in names if name.casefold() == item.casefold()]
+            if alike:
+                self.apply(option, item)
+                found += [item] if item in alike else alike
+        return found
+
+    def check_applied(self, options: Iterable[str] = ReadOptions.model_fields) -> None:
+        for option in options:
+            value = getattr(self.options, option)
+            if value is None or option in self.inherited or _text(value) in ("none", "false"):
+                continue
+            for name in value if option in _LISTS_OF_NAMES else [""]:
+                if (option, name) not in self.applied:
+                    cause = (
+                        f"names {name!r}, which is not there"
+                        if name
+                        else "has nothing to act on here"
+                    )
+                    raise UnusedOption(f"The option `{option}` {cause}.", option)
+
     def choose(self, option: str, default: str, others: Iterable[str], reason: str) -> str:
         """The option's value as text if it is set, else `default`. Either way it is stated."""
-        given = getattr(self.options, option)
+        given = self.apply(option)
         value = default if given is None else _text(given)
         alternatives = tuple(dict.fromkeys([value, default, *others]))
         reason = reason if given is None else "As you asked."

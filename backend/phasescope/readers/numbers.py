@@ -1,5 +1,7 @@
 """Small questions about arrays of numbers, and their smallest exact types."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from phasescope.arrays import Array
@@ -34,3 +36,16 @@ def exact(array: Array) -> Array:
         return array.ravel().astype(float)
     values, index = np.unique(array.ravel(), return_inverse=True)
     return values.astype(str).astype(float)[index]
+
+
+def counts_up(values: Array) -> bool:
+    """Whether the distinct values are 0, 1, 2, … or 1, 2, 3, …"""
+    distinct = np.unique(values)
+    return len(distinct) > 1 and distinct[0] in (0, 1) and bool(np.all(np.diff(distinct) == 1))
+
+
+def count_points(columns: Iterable[Array]) -> int:
+    """The distinct rows of equally long columns. A missing value is one value."""
+    columns = list(columns)
+    table = np.nan_to_num(np.column_stack(columns), nan=np.inf) if columns else np.zeros((1, 1))
+    return len(np.unique(table, axis=0))

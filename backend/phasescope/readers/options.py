@@ -36,6 +36,8 @@ class ReadOptions(Typed):
     files: Name | None = None
     exclude: Annotated[str, Field(max_length=10**5)] | None = None
     hyphens: Literal["minus", "separator"] | None = None
+    underscores: Literal["decimal", "separator"] | None = None
+    rounding: Name | None = None
     names: Several[Name] | None = None
     units: Several[Name] | None = None
     name: Name | None = None

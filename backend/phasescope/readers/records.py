@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -23,8 +23,16 @@ class Record:
     counts: Array | None = None
     bases: Array | None = None
     """(rows, sites) index into `PAULIS`."""
-    reversed: bool = False
-    """Whether the file had site 0 on the right, as its bases in another file then do."""
+    bit_order: Literal["left", "right", "unstated"] = "left"
+    """Where the format has site 0. Channels and bases are in the order written."""
+    numbered: bool = False
+    """Whether `theta` only numbers the points, because the file does not keep their values."""
+    levels: bool = False
+    """Whether the format says that every value is a level, and none marks a missing site."""
+    atoms: bool = False
+    """Whether NaN is a trap that was not filled, for which shots are dropped by custom."""
+    machine_named: bool = False
+    """Whether a program numbered the file, so that the numbers in its name are no θ."""
     shape: tuple[int, ...] | None = None
     positions: Array | None = None
     metadata: Mapping[str, float] = field(default_factory=dict)

@@ -11,15 +11,19 @@ import numpy as np
 from phasescope.errors import PhasescopeError
 from phasescope.progress import Progress, Update
 from phasescope.readers import basis_files
-from phasescope.readers.errors import NotShots, naming
+from phasescope.readers.errors import NotShots, Question, naming
 from phasescope.readers.files import File, stem
-from phasescope.readers.formats import BINARY, Item, read_file
+from phasescope.readers.formats import read_file
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
 from phasescope.readers.theta import sidecars
 from phasescope.readers.theta.labels import NUMBER, labels, pattern
+from phasescope.readers.theta.sidecars import Item
 from phasescope.readers.values import is_discrete
 from phasescope.readers.vocabulary import BASES_NAME, SHOTS_NAME
+
+_OF_EACH_FILE = ("layout", "axes", "channels", "transpose", "counts")
+"""Options that would mix two readings if they applied to some files only."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +47,7 @@ def read_all(files: Sequence[File], log: Log, progress: Progress) -> list[Record
         def advance(fraction: float) -> None:
             progress(Update((index + fraction) / len(files), "Reading"))
 
-        own = Log(log.options, known, sites, advance)
+        own = Log(log.options, known, sites, advance, inherited=log.inherited)
         advance(0)
         try:
             return _Attempt(files[index], own, read_file(files[index], own))
@@ -60,10 +64,10 @@ def read_all(files: Sequence[File], log: Log, progress: Progress) -> list[Record
     # Correlators and other results that lie beside shots are real numbers.
     best = max(weights, key=lambda kind: weights[kind] * (100 if kind[0] and kind[1] > 1 else 1))
     winners = [a.file for a in attempts if any(kinds.get(id(r)) == best for r in a.shots)]
-    patterns, suffixes = {pattern(file.name) for file in winners}, set(map(_suffix, winners))
+    patterns, suffixes = {pattern(file.name) for file in winners}, {file.suffix for file in winners}
     smallest = min(file.path.stat().st_size for file in winners)
     names = {file.name for file in winners}
-    items: list[Item] = []
+    kept: list[_Attempt] = []
     for index, tried in enumerate(attempts):
         file = tried.file
         if getattr(tried.error, "option", None) == "lattice":
@@ -71,9 +75,9 @@ def read_all(files: Sequence[File], log: Log, progress: Progress) -> list[Record
             tried = attempt(index, best[1])
             names |= {file.name} if tried.shots else set()
         other = [r for r in tried.shots if r.rows and file.name not in names]
-        alike = _suffix(file) in suffixes and 2 * file.path.stat().st_size >= smallest
+        alike = file.suffix in suffixes and 2 * file.path.stat().st_size >= smallest
         if tried.error is not None:
-            needed = _suffix(file) in BINARY or alike or BASES_NAME.search(file.name)
+            needed = b"\0" in file.start or alike or BASES_NAME.search(file.name)
             if pattern(file.name) in patterns or (needed and not isinstance(tried.error, NotShots)):
                 with naming(file.name, file.name):
                     raise tried.error
@@ -88,14 +92,34 @@ def read_all(files: Sequence[File], log: Log, progress: Progress) -> list[Record
             what = f"{other[0].rows:,} rows of {other[0].sites:,} values"
             log.skip(file.name, f"Its {what} are unlike the shots in the other files.")
         else:
-            items += tried.items
-            log.choices = tried.log.choices | log.choices
-            log.skipped += [
-                replace(s, source=f"{file.name}, {s.source}") for s in tried.log.skipped
-            ]
+            kept.append(tried)
+    _merge_logs(kept, log)
+    items = [item for tried in kept for item in tried.items]
     records = basis_files.with_bases([item for item in items if isinstance(item, Record)])
     tables = [item for item in items if isinstance(item, sidecars.Settings)]
     return _without_copies(sidecars.with_settings(records, tables, log), log)
+
+
+def _merge_logs(attempts: Sequence[_Attempt], log: Log) -> None:
+    """What was chosen or asked for holds for every file of shots, or the conflict is named."""
+    chooser: dict[str, str] = {}
+    for tried in attempts:
+        name, own = tried.file.name, tried.log
+        for option, choice in own.choices.items():
+            first = log.choices.setdefault(option, choice)
+            # Files may call their channels and columns differently, which is checked later.
+            if first.value != choice.value and option not in ("channels", "parameters"):
+                question = (
+                    f"{chooser[option]} reads as {first.value}, but {name} as {choice.value}. "
+                    "Which holds for all files?"
+                )
+                raise Question(question, option, [first.value, choice.value])
+            chooser.setdefault(option, name)
+        if tried.shots:
+            with naming(name, name):
+                own.check_applied(_OF_EACH_FILE)
+        log.applied |= own.applied
+        log.skipped += [replace(s, source=f"{name}, {s.source}") for s in own.skipped]
 
 
 def _without_copies(records: list[Record], log: Log) -> list[Record]:
@@ -131,10 +155,6 @@ def _nothing(attempts: Sequence[_Attempt]) -> list[Record]:
     raise PhasescopeError(f"{attempts[0].file.name}: It holds bases or θ, but no shots.")
 
 
-def _suffix(file: File) -> str:
-    return PurePosixPath(file.name).suffix.lower()
-
-
 def _spellings(files: Sequence[File]) -> set[str]:
     names = {name for file in files for name in sidecars.spellings(file.name)}
     return {name for name in names if not re.fullmatch(NUMBER, name)}
@@ -144,11 +164,11 @@ def _bundled(files: Sequence[File]) -> list[File]:
     """`snapshots.npy` beside `J2.npy` and `h.npy` is one `.npz`, unpacked."""
     folders: dict[PurePosixPath, list[File]] = {}
     for file in files:
-        if _suffix(file) == ".npy":
+        if file.suffix == ".npy":
             folders.setdefault(PurePosixPath(file.name).parent, []).append(file)
     bundles, taken = {}, set()
     for arrays in folders.values():
-        stems = {PurePosixPath(file.name).stem: file for file in arrays}
+        stems = {file.stem: file for file in arrays}
         # With samples_2.npy beside it, samples.npy is one of a series.
         series = {re.sub(r"[\W_]*\d.*", "", name) for name in stems if re.search(r"\d", name)}
         for main in [f for s, f in stems.items() if SHOTS_NAME.fullmatch(s) and s not in series][

@@ -9,20 +9,22 @@ from phasescope.arrays import Array
 from phasescope.data import MISSING, Channel
 from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
-from phasescope.readers.errors import Question
+from phasescope.readers.errors import Question, UnusedOption
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
 from phasescope.readers.vocabulary import ANGLE_NAME
 
 _CELLS = 2**20
+_BLUR = 1e-4
+"""The share of a site's standard deviation that rounding may reach."""
 _NAMES = {"snapshots": "n", "bits": "pauli", "angles": "phi"}
 
 
 def channels(records: Sequence[Record], log: Log) -> list[Channel]:
     keys = list(records[0].channels)
-    asked = log.options.kind
+    asked = log.apply("kind")
     if asked is not None and len(asked) != len(keys):
-        raise PhasescopeError(f"Give one kind for each of the channels {', '.join(keys)}.")
+        raise Question(f"Give one kind for each of the channels {', '.join(keys)}.", "kind")
     made = [
         _channel(records, index, asked[index] if asked else None, log) for index in range(len(keys))
     ]
@@ -48,8 +50,13 @@ def _channel(records: Sequence[Record], index: int, kind: str | None, log: Log) 
     name = str(known.get("name", _NAMES.get(key.lower(), key)))
     bases = [r.bases for r in records if r.bases is not None]
     pauli = bool(bases) and known.get("kind", "pauli" if index == 0 else "") == "pauli"
-    kind = "levels" if pauli else kind or known.get("kind") or _named_kind(key, first.source)
-    found = _alphabet(arrays, log.options.missing) if kind in (None, "levels") else None
+    if pauli and kind not in (None, "levels"):
+        raise UnusedOption(
+            f"The option `kind` cannot make {kind} values of Pauli outcomes.", "kind"
+        )
+    stated = pauli or all(record.levels for record in records)
+    kind = kind or ("levels" if stated else known.get("kind") or _named_kind(key, first.source))
+    found = _alphabet(arrays, log.apply("missing")) if kind in (None, "levels") else None
     if found == {}:
         raise first.error("Every site is missing in every shot.")
     if kind is None and found is not None:
@@ -62,7 +69,7 @@ def _channel(records: Sequence[Record], index: int, kind: str | None, log: Log) 
         raise first.error(f"{key} has more than {limits.LEVELS} values, too many for levels.")
     stored = [float(value) for value in known.get("coding", ())]
     alphabet = sorted(stored) if set(found) <= set(stored) else _completed(sorted(found))
-    numbers = _meaning(alphabet, pauli, bool(stored), log)
+    numbers = _meaning(alphabet, pauli, bool(stored), _bare_strings(records), log)
     coding = sorted(set(numbers), reverse=pauli)
     if pauli and coding != [1, -1]:
         raise first.error(f"Pauli outcomes must be 0/1 or ±1, not {_listed(alphabet)}.")
@@ -148,14 +155,21 @@ def _completed(values: list[float]) -> list[float]:
     return values if len(values) > 1 else sorted([0.0, *values])
 
 
-def _meaning(alphabet: list[float], pauli: bool, stated: bool, log: Log) -> list[float]:
+def _bare_strings(records: Sequence[Record]) -> bool:
+    """Whether some shots are bit strings that do not say who wrote them."""
+    return any(record.bit_order == "unstated" for record in records)
+
+
+def _meaning(alphabet: list[float], pauli: bool, stated: bool, bare: bool, log: Log) -> list[float]:
     """The number that each value of the file stands for."""
     numbers = [1.0, -1.0] if pauli and alphabet == [0, 1] else alphabet
     if len(alphabet) == 2 and not stated:
         others = ["1,-1", "-1,1"] if pauli else ["0,1", "1,0", "-1,1", "1,-1"]
         reason = f"What the values {_listed(alphabet)} stand for."
+        if bare and not pauli:
+            reason += " Bloqade's reports write a Rydberg atom as 0: for those, choose 1,0."
         log.choose("coding", _listed(numbers, ","), others, reason)
-    asked = log.options.coding
+    asked = log.apply("coding")
     if asked is not None and (len(asked) != len(alphabet) or len(set(asked)) < 2):
         raise PhasescopeError(
             f"The coding needs one number for each of the values {_listed(alphabet)}, "
@@ -180,11 +194,28 @@ def _levels(arrays: Sequence[Array], alphabet: list[float], index: list[int]) ->
     return levels
 
 
+def _needs_double(arrays: Sequence[Array], missing: float | None) -> bool:
+    """Whether some site's offset is so large that single precision would blur its variation."""
+    if all(np.can_cast(array.dtype, np.float32) for array in arrays):
+        return False
+    step = sum(array.size for array in arrays) // _CELLS + 1
+    sample = np.ma.masked_invalid(np.concatenate([array[::step] for array in arrays], dtype=float))
+    if missing is not None:
+        sample = np.ma.masked_equal(sample, missing)
+    with np.errstate(over="ignore"):  # Such values are refused later.
+        spread = sample.std(axis=0)
+    rounding = np.finfo(np.float32).eps * np.abs(sample.mean(axis=0))
+    varying = np.ma.ptp(sample, axis=0) > 0
+    return bool(np.ma.filled(varying & (rounding > _BLUR * spread), False).any())
+
+
 def _reals(records: Sequence[Record], arrays: Sequence[Array], log: Log, angles: bool) -> Array:
+    missing = log.apply("missing")
+    precision = np.float64 if not angles and _needs_double(arrays, missing) else np.float32
     with np.errstate(over="ignore"):
-        values = np.concatenate(arrays, dtype=np.float32, casting="unsafe")
-    if log.options.missing is not None:
-        values[values == log.options.missing] = np.nan
+        values = np.concatenate(arrays, dtype=precision, casting="unsafe")
+    if missing is not None:
+        values[values == missing] = np.nan
     # Squares must stay finite in single precision. Angles beyond a few turns are degrees.
     bound = 8 * np.pi if angles else 1e15
     ends = np.cumsum([record.rows for record in records])

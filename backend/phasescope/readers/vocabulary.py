@@ -10,7 +10,12 @@ def _either(*patterns: str) -> re.Pattern[str]:
 SHOTS_NAME = _either(
     r"snapshots|angles|bits|samples|shots|outcomes|measurements",
     r"bit.?strings|config(uration)?s|spins",
+    r"(pre|post).?sequences?",
 )
+PRE_NAME = _either(r"pre.?sequences?")
+POST_NAME = _either(r"post.?sequences?")
+SITE_NAME = _either(r"[xyz]|(site|qubit|atom|spin|trap|tweezer|wire|row|col|column|layer)s?")
+"""Of a dimension of the lattice, or of the coordinates along it."""
 POSITIONS_NAME = _either(r"((site|atom).?)?(positions|coords|coordinates)")
 ANGLE_NAME = _either(r"angles?|phi|φ")
 BASES_NAME = _either(r"bas[ei]s|recipes?")
@@ -21,8 +26,9 @@ TOTAL_NAME = _either(r"((n|num|number.of|total).?)?(shots|samples)")
 """The count of one row, or as often of a whole point."""
 SIZE_NAME = _either(r"n|(n_?|num_?)?(sites|qubits|atoms)")
 BOOKKEEPING_NAME = _either(
-    r"|#|unnamed.*|index|idx|(.*[ _])?id|seed|.*time.?stamp|date.*|__index_level_.*",
-    r"(shot|sample|snapshot|rep|repetition|row)(.?(no\.?|nr|num|number|index|idx))?",
+    r"|#|unnamed.*|index|idx|(.*[ _])?id|seed|.*stamp.*|date.*|unix.*|__index_level_.*",
+    r"(i.?)?(shot|sample|snapshot|rep|repetition|row)(.?(no\.?|nr|num|number|index|idx))?",
+    r"(.*[ _])?counter|(n|num).?(rep|repetition)",
 )
 AUXILIARY_NAME = _either(
     r"(.*[ _])?(energy|magneti[sz]ation|fidelity|parity|prob|probability|err|error|std|loss)",
@@ -32,9 +38,18 @@ AUXILIARY_NAME = _either(
 )
 """Results and counters, which are θ only where nothing else is."""
 SETTINGS_NAME = _either(
-    r"(.*[_ -])?(thetas?|params?|parameters?|settings|labels|values|meta(data)?|config)",
-    r"temps|(temperature|detuning|delta|field|coupling|time|beta)s",
+    r"(.*[_ -])?(thetas?|params?|parameters?|settings|labels|values|meta(data)?|config|couplings)",
+    r"temps|(temperature|detuning|delta|field|time|beta)s",
 )
+COUPLINGS_NAME = _either(r"couplings?|fields|disorder|js?|j_?ij|h_?i")
+"""Of the many parameters of one point."""
+PARAMETER_NAME = re.compile(
+    r"([a-hlo-qs-zA-Z]|[^\W\da-zA-Z_])([xyzc]|_?\d+|_\w+)?|(?i:.*("
+    r"alpha|beta|gamma|delta|epsilon|theta|kappa|lambda|mu|tau|phi|omega|detun|rabi|field|coupling"
+    r"|temp|time|duration|depth|step|size|length|angle|freq|power|spacing|strength).*)"
+)
+"""Quantities, which are swept even at 0, 1, 2. Every lone letter is one but i, j, k, m, n, r."""
+TIME_NAME = _either(r"ts?|t_\w+|.*(time|epoch|clock|sec).*")
 
 
 def may_be_parameter(name: str) -> bool:

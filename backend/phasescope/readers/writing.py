@@ -13,7 +13,7 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.data import MISSING, Channel, Dataset, Lattice, sweep
-from phasescope.readers.formats.layouts import FACTS, FORMAT
+from phasescope.readers.arrays.named import FACTS, FORMAT
 from phasescope.readers.vocabulary import BASES_NAME, COUNT_NAME, POSITIONS_NAME
 
 _RESERVED = (re.compile(f"{FACTS}|held", re.I), BASES_NAME, COUNT_NAME, POSITIONS_NAME)

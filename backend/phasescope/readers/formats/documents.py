@@ -1,50 +1,40 @@
-"""JSON: a vendor's result, or counts and shots anywhere in nested objects and lists."""
+"""Nested objects and lists, with vendors' results, counts or shots anywhere in them."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from phasescope.data.channel import PAULIS
 from phasescope.errors import PhasescopeError
-from phasescope.readers import limits
+from phasescope.readers.arrays.named import from_arrays
 from phasescope.readers.errors import NotShots, naming
-from phasescope.readers.formats import atoms, gates
-from phasescope.readers.formats.layouts import from_arrays
+from phasescope.readers.formats import vendors
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
 from phasescope.readers.tables.cells import is_string, sort
 from phasescope.readers.tables.columns import from_table
 from phasescope.readers.tables.frames import from_columns
-from phasescope.readers.tables.text import open_text
+from phasescope.readers.tables.strings import counted
 from phasescope.readers.theta.labels import NUMBER, numbers_in
 from phasescope.readers.theta.sidecars import Settings
-from phasescope.readers.vocabulary import BASES_NAME, SHOTS_NAME, SIZE_NAME, may_be_parameter
+from phasescope.readers.vocabulary import (
+    BASES_NAME,
+    COUPLINGS_NAME,
+    SHOTS_NAME,
+    SIZE_NAME,
+    may_be_parameter,
+)
 
 _HOLDERS = ("metadata", "params", "parameters", "theta", "settings")
 _REPEATS = re.compile(r"memory|.*prob.*|quasi.*|.*dist(ribution)?s?|frequencies", re.I)
 """Beside counts, these tell of the same shots again."""
 
 
-def read_json(path: Path, log: Log) -> Sequence[Record | Settings]:
+def document_items(document: Any, log: Log) -> Sequence[Record | Settings]:
     """An object with numbers but no shots may hold the settings of the files beside it."""
-    limits.check(path.stat().st_size, limits.JSON_BYTES, "bytes of JSON")
-    with open_text(path) as file:
-        text = file.read()
-    if re.match(r"\s*\{.*\}\s*\n\s*\{", text):  # One document in each row.
-        text = "[" + re.sub(r"(?<=\S)(?=[ \t]*\n\s*\S)", ",", text) + "]"
-    if printed := re.fullmatch(r"\s*(?:Counter\()?(\{'.*\})\)?\s*", text, re.S):
-        text = printed[1].replace("'", '"')
-    try:
-        document = json.loads(text)
-    except json.JSONDecodeError as error:
-        raise PhasescopeError(
-            f"It is cut short or not valid JSON: {error.msg}, in row {error.lineno}."
-        ) from None
     try:
         return from_document(document, log)
     except NotShots:
@@ -75,45 +65,30 @@ def from_document(document: Any, log: Log) -> list[Record]:
 
 
 def _search(node: Any, log: Log, basis: str) -> Iterable[Record]:
+    if (records := vendors.read(node, log)) is not None:
+        return records
     if isinstance(node, dict):
-        return _vendor(node, log) or _object(node, log, basis)
+        return _object(node, log, basis)
     if not isinstance(node, list) or not node:
         return ()
     if all(isinstance(item, str) for item in node):
         strings = is_string(node[0]) and len(node[0]) > 1
-        return [gates.counted(node, log, basis)] if strings else ()
+        return [counted(node, log, basis)] if strings else ()
     if all(isinstance(item, list) and len(item) == 2 and isinstance(item[0], str) for item in node):
         return _object(dict(node), log, basis) if len(dict(node)) == len(node) else ()
+    if _is_pairs(node):
+        node = [{"theta": theta, "snapshots": shots} for theta, shots in node]
     if _is_rows(node):
         columns = {key: np.fromiter((row.get(key) for row in node), object) for key in node[0]}
         return [from_table(from_columns(columns), log)]
     return _children(((f"entry {n}", item) for n, item in enumerate(node, 1)), log, basis)
 
 
-def _vendor(node: dict[str, Any], log: Log) -> Iterable[Record] | None:
-    key, first = next(iter(node.items()), ("", None))
-    if "batch" in str(key).lower() and isinstance(first, dict) and "tasks" in first:
-        return atoms.bloqade(first, log)
-    if "shot_outputs" in node:
-        return [atoms.quera(node)]
-    if "measuredQubits" in node:
-        return [gates.braket(node)]
-    if "taskMetadata" in node:
-        return [atoms.braket(node)]
-    if node.get("__type__") in ("SamplerPubResult", "PubResult"):
-        return [gates.qiskit_runtime(node["__value__"])]
-    if "backend_name" in node and "results" in node:
-        return gates.qiskit(node, log)
-    if "qubits" in node and "bits" in node and node.keys() & {"shots", "counts"}:
-        return [gates.pytket(node)]
-    return None
-
-
 def _object(node: dict[str, Any], log: Log, basis: str) -> Iterator[Record]:
     spelled = [(is_string(key) and set(key) != {"g"}) or key == "" for key in map(str, node)]
-    plain = all(not isinstance(value, dict | list) for value in node.values())
+    plain = all(map(_is_scalar, node.values()))
     if node and plain and 2 * sum(spelled) > len(node):
-        yield gates.counted(node, log, basis)
+        yield counted(node, log, basis)
         return
     fields = {str(key).casefold(): value for key, value in node.items()}
     stated = fields.get("basis", fields.get("bases"))
@@ -129,6 +104,13 @@ def _object(node: dict[str, Any], log: Log, basis: str) -> Iterator[Record]:
         repeats = {key for key in node if "counts" in fields and _REPEATS.fullmatch(str(key))}
         inner = ((k, _with_axes(v, axes)) for k, v in node.items() if k not in {*repeats, *axes})
         found = _children(inner, log, basis)
+        parallel = {len(items) for key, items in lists.items() if key not in axes}
+        own = {
+            k: v
+            for k, v in axes.items()
+            if COUPLINGS_NAME.fullmatch(str(k)) and len(v) not in parallel
+        }
+        metadata |= numbers_in(own)
     for record in found:
         yield replace(record, metadata={**metadata, **record.metadata})
 
@@ -158,7 +140,7 @@ def _axes(node: dict[str, Any]) -> dict[str, list[Any]]:
 
 def _with_axes(child: Any, axes: dict[str, list[Any]]) -> Any:
     """Each item of a list, together with its entry in every list of numbers that is as long."""
-    if not isinstance(child, list) or not all(isinstance(item, dict | list) for item in child):
+    if not isinstance(child, list) or any(map(_is_scalar, child)):
         return child
     own = {name: values for name, values in axes.items() if len(values) == len(child)}
     if not own or _is_rows(child):
@@ -168,7 +150,7 @@ def _with_axes(child: Any, axes: dict[str, list[Any]]) -> Any:
 
 def _children(items: Iterable[tuple[str, Any]], log: Log, basis: str) -> Iterator[Record]:
     for key, child in items:
-        if isinstance(child, dict | list):
+        if not _is_scalar(child):
             key = str(key)
             lettered = key.isupper() and sort(key) == "bases"
             # Keys such as "delta=0.5" give θ, as the names of folders do.
@@ -186,7 +168,7 @@ def _is_rows(items: list[Any]) -> bool:
         return False
     values = list(items[0].values())
     inner = [item for value in values if isinstance(value, list) for item in value]
-    nested = any(isinstance(item, dict) for item in values + inner)
+    nested = not all(_is_scalar(value) or isinstance(value, list) for value in values)
     if nested or not all(
         isinstance(item, int | float | None) or item in [*PAULIS] for item in inner
     ):
@@ -196,8 +178,25 @@ def _is_rows(items: list[Any]) -> bool:
     return bool(inner or strings) or len(sites) > 2
 
 
+def _is_scalar(value: Any) -> bool:
+    return isinstance(value, str | int | float | None)
+
+
+def _is_pairs(items: list[Any]) -> bool:
+    """Whether each item is a value of θ and the shots that were taken there."""
+    return all(
+        isinstance(item, list)
+        and len(item) == 2
+        and isinstance(item[0], int | float)
+        and not _is_scalar(item[1])
+        for item in items
+    )
+
+
 def _is_matrix(value: Any) -> bool:
     """Whether it is a list of lists that starts with a number."""
+    if isinstance(value, list) and _is_pairs(value):
+        return False
     depth = 0
     while isinstance(value, list) and value:
         value, depth = value[0], depth + 1

@@ -1,64 +1,55 @@
-"""HDF5 files, MATLAB's v7.3 among them: one record for each group that holds shots."""
+"""HDF5 files: one record for each group that holds shots."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
-import h5py
 import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
-from phasescope.readers.errors import NotShots, naming
-from phasescope.readers.files import natural
-from phasescope.readers.formats.binary import holds_shots, nth, records
+from phasescope.readers.arrays.groups import Group, from_groups
+from phasescope.readers.files import File
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
 from phasescope.readers.theta.labels import numbers_in
-from phasescope.readers.vocabulary import SHOTS_NAME
-
-Groups = dict[str, dict[str, Any]]
-"""The data sets in each group, by its path."""
 
 
-def read_hdf5(path: Path, log: Log) -> Iterator[Record]:
-    """The arrays and attributes of other groups go with the shots that are nearest in the tree."""
-    with path.open("rb") as start:
-        matlab = start.read(6) == b"MATLAB"
-
-    def load(nodes: Mapping[str, Any]) -> dict[str, Array]:
-        return {
-            key: np.asarray(n[()]).T if matlab else np.asarray(n[()]) for key, n in nodes.items()
-        }
-
-    with h5py.File(path, "r") as file:
-        groups = _groups(file, log)
-        holders = _holders(groups, log)
-        beside: dict[str, dict[str, Array]] = {holder: {} for holder in holders}
-        for name, nodes in groups.items():
-            owners = _nearest(name, holders)
-            small = {k: n for k, n in nodes.items() if not holds_shots(k, n) and name not in beside}
-            arrays = _attributes(file[name]) | load(small)
-            for index, owner in enumerate(owners):
-                beside[owner] |= nth(arrays, index, len(owners))
-        for done, name in enumerate(holders):
-            log.advance(done / len(holders))
-            attached = {key: _attributes(node) for key, node in groups[name].items()}
-            part = name.lstrip("/") if len(holders) > 1 else ""
-            with naming(part):
-                found = records(beside[name] | load(groups[name]), log, False, attached)
-            yield from (record.within(part) for record in found)
+def claims(file: File) -> bool:
+    return b"\x89HDF" in (file.start[:4], file.start[512:516]) or file.suffix in (".h5", ".hdf5")
 
 
-def _groups(file: Any, log: Log) -> Groups:
-    groups: Groups = {"/": {}}
+def read(file: File, log: Log) -> Iterator[Record]:
+    with opened(file) as root:
+        groups = {}
+        for path, arrays in data_sets(root, log).items():
+            attached = {name: _attributes(node) for name, node in arrays.items()}
+            groups[path] = Group(arrays, _attributes(root[path]), attached)
+        yield from from_groups(groups, log)
+
+
+def opened(file: File) -> Any:
+    import h5py
+
+    return h5py.File(file.path, "r")
+
+
+def is_own(group: Any, name: str) -> bool:
+    """Whether the group has this member, and not just a link that may lead to another file."""
+    import h5py
+
+    return isinstance(group.get(name, getlink=True), h5py.HardLink)
+
+
+def data_sets(root: Any, log: Log) -> dict[str, dict[str, Any]]:
+    """Those of numbers, fields or text in each group, by its path. None is loaded yet."""
+    import h5py
+
+    groups: dict[str, dict[str, Any]] = {"/": {}}
 
     def collect(name: str, node: Any) -> None:
         if "pandas_type" in node.attrs:
             raise PhasescopeError("It is in pandas' own layout. Save the frame as Parquet or CSV.")
-        if name.startswith("#") or node.attrs.get("MATLAB_class") == b"char":
-            return
         if isinstance(node, h5py.Group):
             groups[f"/{name}"] = {}
         elif not isinstance(node, h5py.Dataset) or node.shape is None:
@@ -70,7 +61,7 @@ def _groups(file: Any, log: Log) -> Groups:
             groups[f"/{group}"][key] = node
 
     # Visiting follows neither soft links nor links to other files.
-    file.visititems(collect)
+    root.visititems(collect)
     nodes = [node for group in groups.values() for node in group.values()]
     limits.check(sum(node.nbytes for node in nodes), limits.UNPACKED_BYTES, "unpacked bytes")
     for node in nodes:
@@ -79,32 +70,9 @@ def _groups(file: Any, log: Log) -> Groups:
     return groups
 
 
-def _holders(groups: Groups, log: Log) -> list[str]:
-    """The groups with an array that is named for shots or, failing that, shaped like them."""
-    shaped = {
-        g: [k for k, node in held.items() if holds_shots(k, node)] for g, held in groups.items()
-    }
-    wanted = log.options.channels
-    is_named = SHOTS_NAME.fullmatch if wanted is None else wanted.__contains__
-    found = [name for name, keys in shaped.items() if keys]
-    holders = [name for name in found if any(map(is_named, shaped[name]))] or found
-    if not holders:
-        raise NotShots("No array in it has the shape (…, shots, sites).")
-    for name in sorted(set(found) - set(holders)):
-        log.skip(f"group {name}", "Its arrays are not named for shots, as others are.")
-    return sorted(holders, key=natural)
-
-
-def _nearest(group: str, holders: Sequence[str]) -> list[str]:
-    """The holders below the group or, if there are none, below its nearest ancestor with any."""
-    while not (below := [h for h in holders if f"{h}/".startswith(f"{group.rstrip('/')}/")]):
-        group = group.rpartition("/")[0]
-    return below
-
-
 def _attributes(node: Any) -> dict[str, Array]:
     """Numbers, also those written as text."""
-    given = {key: value for key, value in node.attrs.items() if not key.startswith("MATLAB_")}
+    given = dict(node.attrs)
     texts = numbers_in({k: v for k, v in given.items() if isinstance(v, str | bytes)})
     arrays = {key: np.asarray(value) for key, value in (given | texts).items()}
     return {key: array for key, array in arrays.items() if array.dtype.kind in "biuf"}

@@ -15,9 +15,12 @@ from phasescope.readers.numbers import compact
 _WORDS = dict.fromkeys(["", "na", "n/a", "#n/a", "null", "none", "-", "?"], math.nan)
 _WORDS |= {"true": 1.0, "false": 0.0, "up": 1.0, "down": -1.0, "↑": 1.0, "↓": -1.0}
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,.'’ \u00a0\u202f])\d{3}(\1\d{3})*(?!\1)([.,]\d+)?")
+_DOUBTFUL = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_FRACTION = re.compile(r"\d*[.,]\d+")
 _BASES = re.compile(r"[\[(' ]*[XYZ]([ ,']*[XYZ])*[\])' ]*", re.I)
 _STRING = re.compile(
-    r"""[=\[(|'" ]*(0x[0-9a-f]+|0b[01]+|-?\d(?:(?:[ ,]+-|[ ,_]*)\d)*,?|[rge]{2,})[\])>⟩'": ]*""",
+    r"""[=\[(|'" ]*(0x[0-9a-f]+|0b[01]+|-?\d(?:(?:[ ,]+-|[ ,_]*)\d)*,?"""
+    r"""|[rge]{2,}|[-+0]{2,})[\])>⟩'": ]*""",
     re.I,
 )
 
@@ -81,11 +84,19 @@ class Table:
         distinct, first, index = np.unique(cells[starts], return_index=True, return_inverse=True)
         texts = [cell.decode(errors="replace").strip().removesuffix(unit) for cell in distinct]
         rows = starts[first]
-        doubtful = [i for i, t in enumerate(texts) if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", t)]
-        if whole and not all(text.endswith((".000", ",000")) for text in texts):
+        doubtful = [i for i, t in enumerate(texts) if _DOUBTFUL.fullmatch(t)]
+        # A mark groups thousands only where the file uses it so, and other numbers have none.
+        others = [text for text in texts if not _DOUBTFUL.fullmatch(text)]
+        marks = {texts[i][-4] for i in doubtful}
+        if (
+            whole
+            and others
+            and marks <= set(self.grouping)
+            and not any(map(_FRACTION.fullmatch, others))
+        ):
             for i in doubtful:
                 texts[i] = re.sub("[.,]", "", texts[i])
-        elif any(re.fullmatch(r"[1-9]\d\d", text) for text in texts):
+        elif any(re.fullmatch(r"[1-9]\d\d", text) for text in texts) or (whole and not others):
             for i in (i for i in doubtful if texts[i][-4] in self.grouping):
                 cause = f"{texts[i]} may be thousands or a decimal. Save numbers without grouping."
                 raise self.error(rows[i], column, cause)

@@ -23,7 +23,9 @@ from phasescope.readers.vocabulary import (
     BASES_NAME,
     BOOKKEEPING_NAME,
     COUNT_NAME,
+    PARAMETER_NAME,
     SIZE_NAME,
+    TIME_NAME,
     TOTAL_NAME,
     may_be_parameter,
 )
@@ -34,8 +36,10 @@ _SAMPLE = 20_000
 def from_table(table: Table, log: Log) -> Record:
     options = log.options
     table = _upright(table, log)
-    ignored, asked = find_columns(table, options.ignore), find_columns(table, options.parameters)
-    counted = find_columns(table, options.counts and [options.counts])
+    if options.layout == "list":
+        log.apply("layout")
+    ignored, asked = _listed(table, "ignore", log), _listed(table, "parameters", log)
+    counted = find_columns(table, log.apply("counts") and [str(options.counts)])
     if options.counts not in (None, "none") and not counted:
         raise Question(f"There is no column {options.counts!r}.", "counts", table.names[:9])
     free = [c for c in range(len(table.columns)) if c not in {*ignored, *asked, *counted}]
@@ -47,18 +51,19 @@ def from_table(table: Table, log: Log) -> Record:
     parts = [strings.bases(table.columns[c], _blame(table, c)) for c in lettered]
     bases = np.concatenate(parts, axis=1) if parts else None
     metadata, blocks = _remarked(table)
-    string = sites.string_column(table, free, log)
-    free = [c for c in free if c != string and not _is_bookkeeping(table, c)]
+    spelled_out = sites.string_columns(table, free, log)
+    free = [c for c in free if c not in spelled_out and not _is_bookkeeping(table, c)]
     numbers, units = numeric_columns(table, free, log)
     if options.counts is None:
         counted = [c for c in numbers if COUNT_NAME.fullmatch(split_unit(table.names[c])[0])][:1]
     numbers = {c: values for c, values in numbers.items() if c not in counted}
-    if string is not None:
+    if spelled_out:
         stated = [int(v) for name, v in metadata.items() if SIZE_NAME.fullmatch(name)]
         width = next(iter(stated), None) if bases is None or bases.shape[1] == 1 else bases.shape[1]
-        values, right = strings.outcomes(table.columns[string], log, _blame(table, string), width)
-        bases = bases[:, ::-1] if right and bases is not None and len(parts) == 1 else bases
-        record = Record({"snapshots": values}, bases=bases, reversed=right)
+        record = _string_columns(table, spelled_out, width, log)
+        # Bases in columns of their own start with site 0, whichever way the strings are written.
+        backwards = len(parts) > 1 and (options.bit_order or record.bit_order) == "right"
+        record = replace(record, bases=bases[:, ::-1] if backwards and bases is not None else bases)
     elif numbers:
         record = _site_columns(table, numbers, bases, log)
     elif bases is not None:
@@ -69,18 +74,22 @@ def from_table(table: Table, log: Log) -> Record:
         record = replace(record, bases=np.broadcast_to(record.bases, record.matrix.shape))
     if record.bases is not None and record.bases.shape != record.matrix.shape:
         raise PhasescopeError(f"It has {record.bases.shape[1]} bases for {record.sites} sites.")
-    for column in [c for c in numbers if _is_counter(c, numbers)]:
+    for column in [c for c in numbers if _is_counter(table, c, numbers)]:
         log.skip(table.title(column), "It numbers the shots.")
         del numbers[column]
     if options.counts is None and not counted:
-        counted = _count_column(table, numbers, record, string is not None, log)
+        counted = _count_column(table, numbers, record, bool(spelled_out), log)
     numbers = {c: v for c, v in numbers.items() if c not in counted and options.parameters is None}
     given, given_units = numeric_columns(table, asked, log)
     theta, named_units = named_columns(table, numbers | given, units | given_units)
     if not any(table.names) and (numbers or asked):
         spelled = ",".join(str(column + 1) for column in numbers)
         log.choose("parameters", spelled, ["none"], "These columns are unlike the sites.")
-    counts = table.numbers(counted[0], whole=True).astype(float) if counted else None
+    counts = (
+        table.numbers(counted[0], whole=not _is_weight(table, counted[0])).astype(float)
+        if counted
+        else None
+    )
     return replace(
         record,
         theta=blocks | theta,
@@ -89,6 +98,24 @@ def from_table(table: Table, log: Log) -> Record:
         units=named_units,
         lines=table.lines,
     )
+
+
+def _listed(table: Table, option: str, log: Log) -> list[int]:
+    """The columns that an option lists."""
+    found = {item: find_columns(table, [item]) for item in getattr(log.options, option) or ()}
+    log.apply(option, *(item for item, columns in found.items() if columns))
+    return [column for columns in found.values() for column in columns]
+
+
+def _string_columns(table: Table, columns: Sequence[int], width: int | None, log: Log) -> Record:
+    channels = {}
+    for column in columns:
+        strings.check_uncut(table.columns[column], _blame(table, column))
+        record = strings.outcomes(table.columns[column], log, _blame(table, column), width)
+        channels[table.names[column] if len(columns) > 1 else "snapshots"] = record.matrix
+    if len({values.shape for values in channels.values()}) > 1:
+        raise PhasescopeError(f"The bit strings of {' and '.join(channels)} differ in length.")
+    return replace(record, channels=channels)
 
 
 def _blame(table: Table, column: int) -> strings.Blame:
@@ -130,7 +157,11 @@ def numeric_columns(
                 log.skip(table.title(column), "It holds text.")
                 continue
             units[column] = quantity[1]
-        values = table.numbers(column, units.get(column, ""), _is_count(table, column))
+        values = table.numbers(
+            column,
+            units.get(column, ""),
+            _is_count(table, column) and not _is_weight(table, column),
+        )
         name, inner = table.names[column], numbers and column < len(table.names) - 1
         # An empty column counts if it is a site that was never measured, or should hold counts.
         needed = (
@@ -145,6 +176,11 @@ def numeric_columns(
 
 def _is_count(table: Table, column: int) -> bool:
     return bool(COUNT_NAME.fullmatch(table.names[column]))
+
+
+def _is_weight(table: Table, column: int) -> bool:
+    """Unlike a count, a weight of 1.959 is no 1,959."""
+    return table.names[column].lower().startswith("weight")
 
 
 def named_columns(
@@ -184,7 +220,7 @@ def _upright(table: Table, log: Log) -> Table:
     question = f"Are its {rows:,} rows sites, and its {width:,} columns shots?"
     if unnamed and width >= 100 and width > 4 * rows and not by_shot:
         log.ask("transpose", ["false", "true"], question)
-    turn = log.options.transpose
+    turn = log.apply("transpose")
     if unnamed and (by_shot or width > max(rows, 8)):
         reason = f"It has {rows:,} rows and {width:,} columns."
         turn = (
@@ -210,6 +246,10 @@ def _site_columns(table: Table, numbers: dict[int, Array], bases: Array | None, 
     if families:
         spans = [len(set(axis)) for axis in zip(*next(iter(families.values())), strict=False)]
         shape = tuple(spans) if math.prod(spans) == len(next(iter(groups.values()))) else None
+    if asked := log.listed("channels", groups):
+        for word in groups.keys() - {*asked, *filter(BASES_NAME.fullmatch, groups)}:
+            for column in groups.pop(word):
+                del numbers[column]
     groups = groups or {"": sites.run_of_sites(table, numbers, log)}
     channels = {}
     for word, columns in groups.items():
@@ -221,13 +261,26 @@ def _site_columns(table: Table, numbers: dict[int, Array], bases: Array | None, 
             channels[word or "snapshots"] = block
     if len(channels) == 1 and not any(map(ANGLE_NAME.fullmatch, channels)):
         channels = {"snapshots": channels.popitem()[1]}
+    _check_last_cell(table, channels, log)
     return Record(channels, bases=bases, shape=shape)
 
 
-def _is_counter(column: int, numbers: dict[int, Array]) -> bool:
+def _check_last_cell(table: Table, channels: dict[str, Array], log: Log) -> None:
+    """A file that ends after a separator seems to lack one site of its last shot, and no other."""
+    last = list(channels.values())[-1]
+    if len(last) > 2 and np.isnan(last[-1, -1]) and np.count_nonzero(np.isnan(last)) == 1:
+        question = (
+            f"Row {table.lines[-1]} ends without its last site. Was the file cut short there?"
+        )
+        log.ask("empty_sites", ["drop", "missing"], question)
+
+
+def _is_counter(table: Table, column: int, numbers: dict[int, Array]) -> bool:
     """Whether it goes up by one in every row, starting anew only where another column changes."""
     steps = np.diff(numbers[column].astype(float)) != 1
-    if len(steps) < 3 or steps.mean() > 0.25:
+    name = table.names[column]
+    symbol = PARAMETER_NAME.fullmatch(name) and not TIME_NAME.fullmatch(name)
+    if symbol or len(steps) < 3 or steps.mean() > 0.25:
         return False
     for other in (values for index, values in numbers.items() if index != column):
         changes = other[1:] != other[:-1]

@@ -94,7 +94,12 @@ def _needs_spelling(cell: str) -> bool:
     cell = cell.strip()
     if cell.isdigit():
         return len(cell) > 1 and (cell[0] == "0" or (len(cell) > 3 and max(cell) < "3"))
-    return cell[:2] in ("0x", "0b") or (sort(cell) == "value" and bool(set(cell) & set(" [(|'rg=")))
+    signs = len(cell) > 1 and not cell.strip("+0-")
+    return (
+        signs
+        or cell[:2] in ("0x", "0b")
+        or (sort(cell) == "value" and bool(set(cell) & set(" [(|'rg=")))
+    )
 
 
 def _is_numbering(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
@@ -107,6 +112,11 @@ def _is_numbering(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
     if cells[at : at + len(numbered)] != [str(first + step) for step in range(len(numbered))]:
         return False
     return not any(numbered[-1] in map(str.strip, other[at:]) for other in body)
+
+
+def _states_a_value(name: str) -> bool:
+    """Like `h = 0.5` in a title, and unlike a name that starts as a formula does."""
+    return "=" in name and not name.startswith(("'", "="))
 
 
 def _header(
@@ -133,7 +143,7 @@ def _header(
         given = [name for name in names if name]
         complete = given and all(names[column] for column in used[len(used) > 2 :] or used)
         complete = complete or (len(given) == len(used) - 1 > 0 and not names[used[0]])
-        if complete and not any(names[width:]) and not any("=" in name for name in given):
+        if complete and not any(names[width:]) and not any(map(_states_a_value, given)):
             if len(set(given)) == len(given):
                 return index, names[:width]
             repeated = next(name for name in given if given.count(name) > 1)

@@ -7,30 +7,43 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.readers import limits
-from phasescope.readers.errors import NotShots
+from phasescope.readers.errors import NotShots, Question
 from phasescope.readers.log import Log
 from phasescope.readers.numbers import is_bit_like, runs
 from phasescope.readers.tables.cells import Table, is_string
-from phasescope.readers.vocabulary import BOOKKEEPING_NAME, COUNT_NAME
+from phasescope.readers.vocabulary import (
+    BOOKKEEPING_NAME,
+    COUNT_NAME,
+    COUPLINGS_NAME,
+    POST_NAME,
+    PRE_NAME,
+)
 
 _STRING_NAME = re.compile(
     r"(.*[ _])?(bit.?strings?|bits|states?|outcomes?|config(uration)?s?|results?|measurements?)",
     re.I,
 )
-_NUMBERED = re.compile(r"(\D*)(\d+)(?:\D{1,3}(\d+))?(\D*)")
+_NUMBERED = re.compile(r"(\D*)(\d+)(?:\D{1,3}(\d+))?(?:\D{1,3}(\d+))?(\D*)")
 _SAMPLE = 20_000
 
 Family = dict[tuple[int, ...], int]
-"""The column of each site's one or two numbers."""
+"""The column of each site's one to three numbers."""
 
 
-def string_column(table: Table, free: Sequence[int], log: Log) -> int | None:
-    """The column of bit strings, if the shots are written so."""
+def string_columns(table: Table, free: Sequence[int], log: Log) -> list[int]:
+    """The columns of bit strings, if the shots are written so: one, unless more are asked for."""
+    spelled = {table.names[c]: c for c in free if table.columns[c].dtype.kind == "S"}
+    sequences = [name for name in spelled if PRE_NAME.fullmatch(name) or POST_NAME.fullmatch(name)]
+    if names := log.listed("channels", spelled) or (sequences if len(sequences) == 2 else []):
+        return [spelled[name] for name in names]
+    column = _string_column(table, free, log)
+    return [] if column is None else [column]
+
+
+def _string_column(table: Table, free: Sequence[int], log: Log) -> int | None:
     ranks = {}
     for column in free if len(free) < 1000 else ():
         name, sample = table.names[column], table.sample(column)
-        if sample and name in (log.options.channels or ()):
-            return column
         named = bool(_STRING_NAME.fullmatch(name))
         fitting = [cell for cell in sample if _is_bits(cell, named)]
         if 2 * len(fitting) > len(sample) and not COUNT_NAME.fullmatch(name):
@@ -40,7 +53,9 @@ def string_column(table: Table, free: Sequence[int], log: Log) -> int | None:
                 ranks[column] = (not plain, named, longest, len(set(fitting)))
     certain = [table.title(column) for column, rank in ranks.items() if rank[0] and rank[2] > 3]
     if len(certain) > 1 and all(table.names[column] for column in ranks):
-        log.ask("channels", certain, "Several columns hold bit strings. Which are the shots?")
+        raise Question(
+            "Several columns hold bit strings. Which are the shots?", "channels", certain
+        )
     best = max(ranks, key=ranks.__getitem__, default=None)
     if best is None or ranks[best][1]:
         return best
@@ -61,6 +76,8 @@ def _texts(table: Table, column: int) -> list[str]:
 def _is_bits(cell: str, named: bool) -> bool:
     if re.fullmatch(r"[01]{2,}\.0|1[.,][01]*[eE]\+?(09|[1-9]\d+)|1[eE]\+\d\d", cell):
         return True
+    if re.fullmatch(r"[-+0]{2,}", cell):
+        return True
     if not is_string(cell) or re.fullmatch(r"-\d+|-?\d+,\d+", cell):
         return False
     digits = re.sub(r"\D", "", cell)
@@ -73,8 +90,8 @@ def families(table: Table, numbers: Mapping[int, Array]) -> dict[str, Family]:
     found: dict[str, Family] = {}
     for column in numbers:
         if match := _NUMBERED.fullmatch(table.names[column]):
-            word = re.sub(r"[\W_]", "", match[1] + match[4]).casefold()
-            index = tuple(int(digits) for digits in match.group(2, 3) if digits)
+            word = re.sub(r"[\W_]", "", match[1] + match[5]).casefold()
+            index = tuple(int(digits) for digits in match.group(2, 3, 4) if digits)
             while index in found.setdefault(word, {}):
                 word += "_"
             found[word][index] = column
@@ -82,6 +99,13 @@ def families(table: Table, numbers: Mapping[int, Array]) -> dict[str, Family]:
     def first(family: Family) -> Array:
         return numbers[family[min(family)]]
 
+    def is_couplings(word: str, family: Family) -> bool:
+        """Many parameters are numbered like sites, but hold the same real value for a point."""
+        values = first(family)
+        real = np.any(values[:_SAMPLE] % 0.5 > 0) and _repeats(values) >= 4
+        return bool(COUPLINGS_NAME.fullmatch(word) or (real and 4 * runs(values) <= len(values)))
+
+    found = {word: own for word, own in found.items() if not is_couplings(word, own)} or found
     main = max(
         found.values(), key=lambda f: (len(f), is_bit_like(first(f)), runs(first(f))), default={}
     )

@@ -4,6 +4,8 @@ import itertools
 import math
 import re
 from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from phasescope.readers import limits
 from phasescope.readers.errors import Question
 from phasescope.readers.log import Log
 from phasescope.readers.numbers import compact
+from phasescope.readers.records import Record
 
 Blame = Callable[[int, str], PhasescopeError]
 """Makes the error for a row and a cause."""
@@ -22,6 +25,10 @@ Blame = Callable[[int, str], PhasescopeError]
 _WRAPPING = " ,_[]()|>⟩'\"=:".encode()
 _ATOMS = bytes.maketrans(b"gre", b"01/")
 """Ground, Rydberg and empty. The slash comes just before 0."""
+_SIGNS = re.compile(rb"[ |'\"]*[-+0 ]+[>'\"]*")
+_KEPT_DIGITS = 15
+"""Of a number in a spreadsheet."""
+_MANY_ONES = 10
 
 
 def in_entry(row: int, cause: str) -> PhasescopeError:
@@ -29,24 +36,68 @@ def in_entry(row: int, cause: str) -> PhasescopeError:
     return PhasescopeError(f"In entry {row + 1}: {cause}")
 
 
-def outcomes(cells: Array, log: Log, blame: Blame, width: int | None = None) -> tuple[Array, bool]:
-    """From bytes, with whether site 0 was on the right. `width` is the sites, if they are known."""
-    first = bytes(cells[0]).lower()
-    if any(b"-1" in cell for cell in cells[:200]):
-        return _lists(cells, blame), False
-    qiskit = first.startswith(b"0x") or bool(re.fullmatch(rb"(?=.*[01]{2})[01]+( [01]+)+", first))
+def counted(shots: Any, log: Log, basis: str = "", width: int | None = None) -> Record:
+    """From `{bit string: count}`, `{integer: count}` or a list of bit strings."""
+    keys = [key if isinstance(key, str) else f"{key:#b}" for key in shots]
+    width = len(basis) if basis.isalpha() and len(basis) > 1 else width
+    record = outcomes(np.array([key.encode() for key in keys]), log, in_entry, width)
+    if re.fullmatch(r"[01]+( [01]+)+", keys[0]):  # Qiskit's registers, even of one bit each.
+        record = replace(record, bit_order="right")
+    if isinstance(shots, dict):
+        record = replace(record, counts=np.array(list(shots.values()), float))
+    return in_basis(record, basis) if basis else record
+
+
+def in_basis(record: Record, letters: str) -> Record:
+    """With every shot measured in these bases: one letter for all sites, or one for each."""
+    index = bases(np.array([letters.encode()]), in_entry)
+    if index.size not in (1, record.sites):
+        raise PhasescopeError(f"The basis {letters} does not fit {record.sites} sites.")
+    return replace(record, bases=np.broadcast_to(index, record.matrix.shape))
+
+
+def outcomes(cells: Array, log: Log, blame: Blame, width: int | None = None) -> Record:
+    """From bytes, in the order written. `width` is the sites, if they are known."""
+    first, some = bytes(cells[0]).lower(), cells[:: len(cells) // 200 + 1].tolist()
+    if any(b"-1" in cell for cell in some):
+        return Record({"snapshots": _lists(cells, blame)})
+    if any(b"+" in cell or b"-" in cell for cell in some) and _SIGNS.fullmatch(first):
+        return Record({"snapshots": _signs(cells, blame)}, bit_order="unstated", levels=True)
+    width = math.prod(lengths(log.options.lattice)) if log.options.lattice else width or log.sites
     letters = _letters(cells)
-    if letters.min(initial=48) < 48 or letters.max(initial=0) > 57:
+    if letters.min(initial=48) < 48 or letters.max(initial=0) > 57 or _may_be_integers(some):
         cells = np.array([_digits(cell, row, blame) for row, cell in enumerate(cells.tolist())])
-        cells = _restored(cells, first.startswith((b"0x", b"0b")), width, log, blame)
-        letters = _letters(cells)
+        as_number = first.startswith((b"0x", b"0b"))
+        if _may_be_integers(cells.tolist()):
+            cells, as_number = _integers(cells, width)
+        letters = _letters(_restored(cells, as_number, width, blame))
     limits.check(letters.shape[1], limits.SITES, "sites")
     values = (letters - 48).view(np.int8)
     if values.min() < 0:
         values = np.where(values < 0, np.float16("nan"), values)
-    reason = "The spelling is Qiskit's." if qiskit else "The file does not say where site 0 is."
-    right = log.choose("bit_order", "right" if qiskit else "left", ["left", "right"], reason)
-    return (values[:, ::-1], True) if right == "right" else (values, False)
+    qiskit = first.startswith(b"0x") or re.fullmatch(rb"(?=.*[01]{2})[01]+( [01]+)+", first)
+    return Record({"snapshots": values}, bit_order="right" if qiskit else "unstated")
+
+
+def check_uncut(cells: Array, blame: Blame) -> None:
+    """Refuse a table's bit strings if the file ends within one, or they lost digits as numbers."""
+    sizes = np.strings.str_len(cells)
+    whole = sizes[0] > sizes[-1] and np.all(sizes[:-1] == sizes[0]) and len(sizes) > 2
+    if whole and cells[0].isdigit() and max(cells[-1], default=0) <= ord("1"):
+        cause = f"the bit string has {sizes[-1]} digits, but others have {sizes[0]}."
+        raise blame(len(cells) - 1, f"{cause} Is the file cut short?")
+    numbers = [cell.lstrip(b"0") for cell in cells[:2000].tolist() if cell.isdigit()]
+    long = [number for number in numbers if len(number) > _KEPT_DIGITS]
+    # Were the digits kept, those after the cut would hold about as many ones as those before it.
+    before = sum(n[:_KEPT_DIGITS][_KEPT_DIGITS - len(n) :].count(b"1") for n in long)
+    if before >= _MANY_ONES and not any(b"1" in number[_KEPT_DIGITS:] for number in long):
+        row = next(row for row, cell in enumerate(cells.tolist()) if cell.lstrip(b"0") == long[0])
+        raise blame(
+            row,
+            f"every digit after the first {_KEPT_DIGITS} is 0, as when a spreadsheet takes bit "
+            "strings for numbers. Save them as text. If those sites are empty, write the "
+            "strings as |0101>.",
+        )
 
 
 def bases(cells: Array, blame: Blame) -> Array:
@@ -67,7 +118,7 @@ def bases(cells: Array, blame: Blame) -> Array:
 def basis_indices(bases: Array, name: str, log: Log) -> Array:
     """Numbers from 0 or from 1, as indices into `PAULIS`."""
     index = bases - 1 if bases.size and bases.min() > 0 and bases.max() == 3 else bases
-    order: str = log.options.bases or PAULIS
+    order: str = log.apply("bases") or PAULIS
     if name.lower() != "recipes":
         orders = ["".join(letters) for letters in itertools.permutations(PAULIS)]
         order = log.ask("bases", orders, "Which Pauli bases do the numbers stand for?")
@@ -96,24 +147,57 @@ def _digits(cell: bytes, row: int, blame: Blame) -> bytes:
     raise blame(row, f"{text} is not a bit string.")
 
 
-def _restored(cells: Array, as_number: bool, width: int | None, log: Log, blame: Blame) -> Array:
+def _may_be_integers(cells: list[bytes]) -> bool:
+    """Whether they may be decimal numbers whose bits are the sites, as in Cirq's histograms."""
+    if not all(re.fullmatch(rb"0|[1-9]\d{0,18}", cell) for cell in cells):
+        return False
+    # Longer strings of 0, 1 and 2 are those of three levels.
+    decimal = [cell for cell in cells if max(cell) > ord("2" if len(cell) > 2 else "1")]
+    return 4 * len(decimal) >= len(cells)
+
+
+def _integers(cells: Array, width: int | None) -> tuple[Array, bool]:
+    """Their bits and True, or their digits and False if each digit is a site."""
+    numbers, sizes = [int(cell) for cell in cells.tolist()], set(map(len, cells.tolist()))
+    if width is None:
+        bits = max(numbers).bit_length()
+        question = (
+            f"Is {max(numbers)} a number whose bits are {bits} or more sites, or is each digit a "
+            "site? How many sites are there?"
+        )
+        raise Question(question, "lattice", map(str, [bits, *sizes] if len(sizes) == 1 else [bits]))
+    if sizes == {width}:
+        return cells, False
+    return np.array([f"{number:b}".encode() for number in numbers]), True
+
+
+def _signs(cells: Array, blame: Blame) -> Array:
+    """Spins written as `+0-`."""
+    rows = [cell.translate(None, _WRAPPING) for cell in cells.tolist()]
+    for index, row in enumerate(rows):
+        if len(row) != len(rows[0]) or row.strip(b"+0-"):
+            text = row.decode(errors="replace")[:40]
+            raise blame(index, f"{text!r} is not {len(rows[0])} of the signs +, 0 and -.")
+    letters = _letters(np.array(rows))
+    return np.asarray((letters == ord("+")).astype(np.int8) - (letters == ord("-")))
+
+
+def _restored(cells: Array, as_number: bool, width: int | None, blame: Blame) -> Array:
     """Put back the leading zeros of strings that were treated as numbers."""
     sizes = np.strings.str_len(cells)
     longest = int(sizes.max())
     padded = np.strings.startswith(cells, b"0") & (sizes > 1)
     if padded.any():
         usual = int(np.bincount(sizes[padded]).argmax())
-        wrong = (sizes > usual) | ((sizes < usual) & (padded | (sizes == usual - 1).any()))
-        if wrong.any():
+        # Where some strings kept their zeros, none lost them.
+        if (wrong := sizes != usual).any():
             row = int(np.argmax(wrong))
             raise blame(row, f"the bit string has {sizes[row]} digits, but others have {usual}.")
-        width = usual
     if sizes.min() == longest and not as_number:
         return cells
     if (top := _letters(cells).max(axis=1) > ord("2")).any():
         row = int(np.argmax(top))
         raise blame(row, f"{cells[row].decode()[:40]!r} is not a bit string like the others.")
-    width = math.prod(lengths(log.options.lattice)) if log.options.lattice else width or log.sites
     if width is None:
         raise Question(
             f"Its bit strings have {sizes.min()} to {longest} digits, as happens when they are "

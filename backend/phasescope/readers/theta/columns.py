@@ -1,14 +1,17 @@
 """The parameters that records bring themselves, without what only looks like one."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.readers.log import Log
-from phasescope.readers.numbers import runs
+from phasescope.readers.numbers import count_points, counts_up, runs
 from phasescope.readers.records import Record
-from phasescope.readers.vocabulary import AUXILIARY_NAME
+from phasescope.readers.vocabulary import AUXILIARY_NAME, PARAMETER_NAME, TIME_NAME
+
+_UNIX_TIME = 1e9
+"""Passed in 2001."""
 
 Columns = dict[str, Array]
 """One value for each block of rows, running through the records in order."""
@@ -46,6 +49,16 @@ def check_complete(records: Sequence[Record], columns: Columns) -> None:
                 raise record.error(f"{name} is missing in {record.place(row)}.")
 
 
+def is_restless(values: Array, sizes: Array) -> bool:
+    """Whether it changes every few shots, in enough shots to tell."""
+    return bool(4 * runs(values) > sizes.sum() >= 20)
+
+
+def is_clock(name: str, values: Array) -> bool:
+    """Whether it is named for time and counts seconds, or parts of them, since 1970."""
+    return bool(TIME_NAME.fullmatch(name) and np.all(values > _UNIX_TIME))
+
+
 def sifted(
     records: Sequence[Record], columns: Columns, labelled: Sequence[str], log: Log
 ) -> tuple[Columns, dict[str, float]]:
@@ -53,27 +66,61 @@ def sifted(
 
     `labelled` are the parameters that the files' names or metadata add.
     """
-    if log.options.parameters is not None or records[0].facts:
-        return columns, {}
+    for name in [name for name, values in columns.items() if is_clock(name, values)]:
+        log.skip(name, "It holds time stamps. The option `parameters` can keep it.")
+        columns = {key: values for key, values in columns.items() if key != name}
     sizes = np.concatenate([record.blocks for record in records])
-    rows = int(sizes.sum())
     distinct = {name: len(np.unique(values)) for name, values in columns.items()}
-    restless = {name for name, values in columns.items() if 4 * runs(values) > rows >= 20}
-    results = {n for n in columns if AUXILIARY_NAME.fullmatch(n)}
-    results |= {name for name in restless if 2 * distinct[name] > rows}
+    restless = {name for name, values in columns.items() if is_restless(values, sizes)}
+    noisy = [name for name in columns if name in restless and 2 * distinct[name] > sizes.sum()]
+    results = {name for name in columns if name in noisy or AUXILIARY_NAME.fullmatch(name)}
     swept = [name for name in columns if name not in results and distinct[name] > 1]
     if not swept and not labelled:
+        _check_noise(records[0], {name: columns[name] for name in noisy}, log)
         return columns, {}
-    tabular = records[0].lines is not None
-    fixed = {n: float(v[0]) for n, v in columns.items() if distinct[n] == 1 and tabular}
+    steady = [name for name in swept if name not in restless]
+    for name in (name for name in columns if name in restless and (steady or labelled)):
+        # A parameter that is scanned shot by shot takes each of its values about equally often.
+        times = np.bincount(np.unique(columns[name], return_inverse=True)[1], sizes)
+        uneven = name in swept and 5 * times.min() < times.max()
+        symbol = name in noisy and PARAMETER_NAME.fullmatch(name) and not TIME_NAME.fullmatch(name)
+        if uneven or (symbol and not AUXILIARY_NAME.fullmatch(name)):
+            question = f"{records[0].source}: Is {name} a parameter? It changes with most shots."
+            answers = steady, dict.fromkeys([*swept, name])
+            log.ask("parameters", [",".join([*names, *labelled]) for names in answers], question)
     for name in (name for name in columns if name in results):
         log.skip(name, "It looks like a result or a counter. The option `parameters` can keep it.")
-    # A parameter that is scanned shot by shot takes each of its values about equally often.
-    for name in (name for name in swept if name in restless):
-        times = np.bincount(np.unique(columns[name], return_inverse=True)[1], sizes)
-        steady = [other for other in swept if other not in restless]
-        if (steady or labelled) and 5 * times.min() < times.max():
-            question = f"{records[0].source}: Is {name} a parameter? It changes with most shots."
-            log.ask("parameters", [",".join([*n, *labelled]) for n in (steady, swept)], question)
+    tabular = records[0].lines is not None
+    fixed = {n: float(v[0]) for n, v in columns.items() if distinct[n] == 1 and tabular}
     kept = {n: v for n, v in columns.items() if n not in results and n not in fixed}
     return kept, {n: value for n, value in fixed.items() if n not in results and value == value}
+
+
+def _check_noise(record: Record, noisy: Columns, log: Log) -> None:
+    """Where only values that differ in every shot are left, each shot would be a point."""
+    for name, values in noisy.items():
+        steps = np.diff(np.unique(values))
+        if not np.allclose(steps, steps[0], rtol=1e-3, atol=0):
+            question = (
+                f"{record.source}: {name} differs in nearly every shot. Is it to be rounded to a "
+                f"step, as in {name}=0.01, or is each value a point (none)?"
+            )
+            log.ask("rounding", [], question)
+
+
+def check_counters(columns: Columns, certain: Container[str], log: Log) -> None:
+    """Ask about a column that splits the points of the others, but may just count or time shots."""
+    doubtful = {
+        name: values
+        for name, values in columns.items()
+        if name not in certain and (TIME_NAME.fullmatch(name) or not PARAMETER_NAME.fullmatch(name))
+    }
+    for name, values in doubtful.items():
+        others = [other for other in columns if other != name]
+        points = count_points(columns.values())
+        if not 1 < count_points(columns[other] for other in others) < points:
+            continue
+        through = np.all(np.diff(values) >= 0) and len(np.unique(values)) == points
+        if through or (counts_up(values) and not TIME_NAME.fullmatch(name)):
+            question = f"Is {name} a parameter, or does it only count or time the repetitions?"
+            log.ask("parameters", [",".join(others), ",".join(columns)], question)

@@ -1,4 +1,4 @@
-"""Side files, which hold θ for the shots in other files."""
+"""Sidecar files, which hold θ for the shots in other files."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -18,8 +18,10 @@ from phasescope.readers.tables import text
 from phasescope.readers.tables.cells import Table
 from phasescope.readers.tables.columns import named_columns, numeric_columns
 from phasescope.readers.theta.labels import labels, path_labels
-from phasescope.readers.theta.sweep import in_equal_blocks
+from phasescope.readers.theta.typed import in_equal_blocks
 from phasescope.readers.vocabulary import SETTINGS_NAME, may_be_parameter
+
+_COUPLINGS = re.compile(r"couplings$", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,10 @@ class Settings:
         return cls({k: np.array(v, float, ndmin=1) for k, v in numbers.items()}, {}, beside=True)
 
 
+Item = Record | Settings
+"""What a file holds."""
+
+
 def side_table(table: Table, log: Log, name: str) -> Settings | None:
     """The table as settings, if a column names or numbers files, or if its name says that it is."""
     numbering = not re.search(r"\d", name) and _numbered(log.files) & {
@@ -52,7 +58,10 @@ def side_table(table: Table, log: Log, name: str) -> Settings | None:
             files = [cell.decode(errors="replace") for cell in table.columns[column]]
             break
     else:
-        if not by_name or len(table.columns) > 6 or _holds_bits(table):
+        # A wide table of real numbers may be shots, unless its name or its header says otherwise.
+        headed = all(table.names[1:]) and not re.search(r"\d", name)
+        wide = len(table.columns) > 6 and not (headed or _COUPLINGS.search(name))
+        if not by_name or wide or _holds_bits(table):
             return None
         column, files = -1, None
         if table.names == [""] and not re.search(r"theta|param|label|value", name, re.I):
@@ -118,6 +127,10 @@ def _scope(table: Settings) -> re.Pattern[str]:
 
 def _applied(records: list[Record], table: Settings, log: Log) -> list[Record]:
     """Rows are matched by the file that they name, by a number in its name, or in order."""
+    path = stem(table.source)
+    if len(records) == 1 and _COUPLINGS.search(path) and re.search(r"\d", path):
+        couplings = np.column_stack(list(table.theta.values())).reshape(-1, 1)
+        table = replace(table, theta={f"coupling_{n}": v for n, v in enumerate(couplings, 1)})
     if table.beside or (table.files is None and all(v.size == 1 for v in table.theta.values())):
         single = replace(table, theta={k: v for k, v in table.theta.items() if v.size == 1})
         records = [_with_row(record, single, 0, None) for record in records]

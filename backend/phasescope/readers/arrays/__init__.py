@@ -1,0 +1,1 @@
+"""Arrays of any origin: which hold the shots, and what each dimension is."""

@@ -1,0 +1,26 @@
+"""What a table from any file is: a vendor's report, bases, settings for other files, or shots."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from phasescope.readers.basis_files import numbered_bases
+from phasescope.readers.formats import vendors
+from phasescope.readers.log import Log
+from phasescope.readers.tables.cells import Table
+from phasescope.readers.tables.columns import from_table
+from phasescope.readers.theta.sidecars import Item, side_table
+from phasescope.readers.vocabulary import (
+    BASES_NAME,
+)
+
+
+def table_items(table: Table, stem: str, log: Log) -> Sequence[Item]:
+    """`stem` is the name of its file or sheet."""
+    if (records := vendors.read(table, log)) is not None:
+        return records
+    if log.files and BASES_NAME.search(stem) and set("".join(table.sample(0))) <= set("0123.e+"):
+        block = np.stack([table.numbers(column) for column in range(len(table.columns))], axis=1)
+        if bases := numbered_bases(block, stem, log):
+            return [bases]
+    return [side_table(table, log, stem) or from_table(table, log)]

@@ -1,0 +1,186 @@
+"""θ from what labels whole records: metadata, names, pulse programs and file numbers."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from phasescope.readers.errors import Question
+from phasescope.readers.log import Log
+from phasescope.readers.numbers import count_points
+from phasescope.readers.records import Record
+from phasescope.readers.theta.columns import Columns, is_clock
+from phasescope.readers.theta.labels import path_labels
+from phasescope.readers.vocabulary import AUXILIARY_NAME
+
+_FEW_CONSTANTS = 3
+"""A single point with no more constants than this has them as its θ."""
+
+
+class Trust(IntEnum):
+    COUNTER = 0
+    """Results and counters, which are θ only where nothing else is."""
+    PULSE = 1
+    LOOSE = 2
+    """Read into names."""
+    STATED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    origin: str
+    trust: Trust
+    columns: Columns
+    """NaN where a record lacks the label."""
+
+
+class Labelling:
+    """The labels of records, of which those are added that tell more points apart."""
+
+    def __init__(self, records: Sequence[Record], own: Columns, log: Log) -> None:
+        self.records, self.log = records, log
+        self.blocks = [len(record.blocks) for record in records]
+        metadata = self._columns([record.metadata for record in records])
+        results = {
+            k: v for k, v in metadata.items() if AUXILIARY_NAME.fullmatch(k) or is_clock(k, v)
+        }
+        metadata = {name: values for name, values in metadata.items() if name not in results}
+        # How names are spelled is worth a question only if they are needed.
+        given = [*own.values(), *metadata.values()]
+        index = np.repeat(np.arange(len(records)), self.blocks)
+        needed = not given or count_points([*given, index]) > count_points(given)
+        by_hand = not records[0].machine_named
+        spelled = log.options.hyphens or log.options.underscores
+        named = path_labels(
+            [r.source for r in records], log if by_hand and (needed or spelled) else None
+        )
+        self.units = {label.name: label.unit for found in named for label in found if label.unit}
+
+        def from_names(kind: str) -> Columns:
+            return self._columns(
+                [{x.name: x.value for x in found if x.kind == kind} for found in named]
+            )
+
+        # A file's name rounds what its metadata gives in full.
+        stated = {
+            name: metadata[name] if np.isfinite(metadata.get(name, np.nan)).all() else values
+            for name, values in from_names("stated").items()
+        }
+        # Files that are each in one basis are numbered for their bases.
+        fixed = (r.bases for r in records if r.bases is not None)
+        per_basis = len({rows[0].tobytes() for rows in fixed if np.all(rows[:50] == rows[0])}) > 1
+        counters = from_names("counter") if by_hand and not per_basis else {}
+        self.sources = [
+            Source("the files' names", Trust.STATED, stated),
+            Source("the metadata", Trust.STATED, metadata),
+            Source(
+                "words and numbers in the files' names",
+                Trust.LOOSE,
+                from_names("loose") if by_hand else {},
+            ),
+            Source("the pulse program", Trust.PULSE, self._columns([r.pulse for r in records])),
+            Source("the numbers of files and circuits", Trust.COUNTER, counters),
+            Source("the metadata", Trust.COUNTER, results),
+        ]
+        self.certain = {*stated, *counters, *(own if records[0].numbered else ())}
+        """Names that are not to be taken for counters of repetitions."""
+
+    def _columns(self, found: Sequence[Mapping[str, float]]) -> Columns:
+        names = dict.fromkeys(name for row in found for name in row)
+        ignored = self.log.listed("ignore", names)
+        return {
+            name: np.repeat([row.get(name, np.nan) for row in found], self.blocks)
+            for name in names
+            if name not in ignored
+        }
+
+    def varying(self) -> list[str]:
+        """The labels that vary in the most trusted source that has any."""
+        found = ([*_varying(s.columns)] for s in self.sources if s.trust > Trust.COUNTER)
+        return next(filter(None, found), [])
+
+    def added_to(
+        self, own: Columns, fixed: Mapping[str, float], known: Sequence[str]
+    ) -> tuple[Columns, dict[str, float]]:
+        """All parameters and constants. `known` are the records' own, also those left out."""
+        log, records = self.log, self.records
+        columns, offered, origins, constants = dict(own), dict(own), [], dict(fixed)
+        for source in self.sources:
+            taken = {name.casefold() for name in [*offered, *fixed]}
+            new = {k: v for k, v in source.columns.items() if k.casefold() not in taken}
+            varying = _varying(new)
+            if source.trust == Trust.STATED:
+                same = (k for k, v in new.items() if k not in varying and np.isfinite(v).all())
+                constants |= {name: float(new[name][0]) for name in same}
+            else:
+                varying = {k: v for k, v in varying.items() if np.isfinite(v).mean() >= 0.5}
+            named = source.trust == Trust.LOOSE and (not own or log.joined is not None)
+            offered |= new if source.trust == Trust.STATED or named else varying
+            if source.trust == Trust.PULSE:  # Numbers that change together are one parameter.
+                varying = dict(list({v.tobytes(): (k, v) for k, v in varying.items()}.values()))
+            told = [v for k, v in columns.items() if k not in own or not records[0].numbered]
+            if not varying or (source.trust == Trust.COUNTER and count_points(told) > 1):
+                continue
+            if count_points((columns | varying).values()) > count_points(columns.values()):
+                columns |= varying
+                origins.append(source.origin)
+        if not columns and len(records) > 1 and len({r.source for r in records}) == len(records):
+            offered["file"] = np.repeat(np.arange(len(records)) + 1.0, self.blocks)
+        wanted = log.options.parameters
+        if wanted is not None:
+            columns = self._wanted(wanted, own, offered, known)
+        elif log.joined is not None:
+            columns = _like(log.joined.names, columns, offered, constants, log)
+        elif not columns:
+            few = constants if len(constants) <= _FEW_CONSTANTS else ()
+            # A lone label that some records lack would otherwise pool them with those that have it.
+            partial = [k for k, v in self.sources[0].columns.items() if np.isnan(v).any()]
+            partial += [k for r in records for k, v in r.metadata.items() if not math.isfinite(v)]
+            columns = {name: offered[name] for name in (*few, *partial) if name in offered}
+        if origins or (offered.keys() - own.keys() and (wanted or len(records) > 1)):
+            reason = (
+                f"From {' and '.join(origins)}." if origins else "Nothing else tells files apart."
+            )
+            log.choose("parameters", ",".join(columns) or "none", [*offered, "none"][:20], reason)
+        self._check_complete(columns)
+        return columns, {name: value for name, value in constants.items() if name not in columns}
+
+    def _wanted(
+        self, wanted: Sequence[str], own: Columns, offered: Columns, known: Sequence[str]
+    ) -> Columns:
+        columns = {name: offered[name] for name in self.log.listed("parameters", offered)}
+        for name in wanted:
+            if name != "none" and ("parameters", name) not in self.log.applied:
+                question = f"{self.records[0].source}: There is no parameter {name!r}."
+                raise Question(question, "parameters", dict.fromkeys([*known, *offered, "none"]))
+        # A table's columns may have been asked for by their numbers.
+        return columns | own
+
+    def _check_complete(self, columns: Columns) -> None:
+        for name, column in columns.items():
+            if not (known := np.isfinite(column)).all():
+                index = int(np.searchsorted(np.cumsum(self.blocks), known.argmin(), "right"))
+                raise self.records[index].error(
+                    f"It gives no number for {name}, as the others do. Rename it, or leave it out "
+                    "with the option `exclude`."
+                )
+
+
+def _varying(columns: Columns) -> Columns:
+    return {k: v for k, v in columns.items() if len(np.unique(v[v == v].round(12))) > 1}
+
+
+def _like(
+    names: list[str], columns: Columns, offered: Columns, constants: dict[str, float], log: Log
+) -> Columns:
+    """The parameters of the data set that is being added to, which may have renamed them."""
+    columns = {name: offered[name] for name in names if name in offered} | columns
+    lacking = [name for name in names if name not in columns and name not in constants]
+    spare = [name for name in columns if name not in names]
+    spare = spare or [name for name in offered if name not in names]
+    if lacking and len(lacking) == len(spare) and log.options.names is None:
+        renamed = dict(zip(spare, lacking, strict=True))
+        return {renamed.get(k, k): v for k, v in (columns | {k: offered[k] for k in spare}).items()}
+    return columns

@@ -1,0 +1,59 @@
+"""Signs that names spell with letters: `h_m1p5`, `hneg1.5`, `h_p0.5`."""
+
+import itertools
+import re
+from collections.abc import Sequence
+
+from phasescope.readers.log import Log
+
+WORDS = r"(?:neg|minus|pos|plus)_?|[mnp]"
+
+_SIGNED = re.compile(
+    rf"(?P<word>[^\W\d_]*?[_= ]?)(?P<sign>{WORDS}|[-+−]|)(?P<number>\d+(?:[.,p]\d+)?)"
+)
+_NEGATIVE = ("neg", "minus", "m", "n")
+
+_Place = tuple[int, str]
+"""Which number of a name it is, and the word before it."""
+
+
+def with_signs(names: Sequence[str], log: Log | None) -> list[str]:
+    """With − for such signs. A letter is a sign where other names have a number in its place."""
+    seen: dict[_Place, set[tuple[str, str]]] = {}
+    for name in names:
+        for index, match in enumerate(_SIGNED.finditer(name)):
+            seen.setdefault((index, match["word"]), set()).add(
+                (match["sign"].strip("_"), match["number"])
+            )
+    meanings = {place: _meanings(place[1], spellings, log) for place, spellings in seen.items()}
+
+    def respelled(name: str) -> str:
+        indices = itertools.count()
+
+        def signed(match: re.Match[str]) -> str:
+            own = meanings[next(indices), match["word"]]
+            return (
+                match["word"] + own.get(match["sign"].strip("_"), match["sign"]) + match["number"]
+            )
+
+        return _SIGNED.sub(signed, name)
+
+    return [respelled(name) for name in names]
+
+
+def _meanings(word: str, spellings: set[tuple[str, str]], log: Log | None) -> dict[str, str]:
+    """The sign that each letter stands for after this word. Others belong to a name."""
+    signs = {sign for sign, _ in spellings}
+    meanings = {"neg": "−", "minus": "−"}
+    if word.endswith("=") or (len(signs) > 1 and not signs <= set(_NEGATIVE)):
+        return meanings | {"m": "−", "n": "−", "p": "", "pos": "", "plus": ""}
+    if signs == {"m"} and re.fullmatch(r".+_", word):
+        # It may as well be a mass.
+        question = f"In names such as {word}m{min(spellings)[1]}, is the m a minus sign?"
+        doubtful = log and (len(spellings) > 1 or log.options.hyphens)
+        if (
+            not (log and doubtful)
+            or log.ask("hyphens", ["minus", "separator"], question) == "minus"
+        ):
+            meanings["m"] = "−"
+    return meanings

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from phasescope.data import Dataset, Lattice, Parameter
+from phasescope.data import Channel, Dataset, Lattice, Parameter
 from phasescope.errors import PhasescopeError
 from phasescope.readers import extend
-from tests.builders import bits
+from tests.builders import bits, sweep
 
 
 def shots(seed, rows=60, sites=6, density=0.4):
@@ -70,6 +70,16 @@ def test_histograms_differ_by_their_counts():
     grown = folder((0, outcomes), (1, outcomes), counts=np.r_[first, second])
     assert extend(old, *grown).shots().tolist() == [1000, 1000]
     assert extend(old, *folder((0, outcomes), counts=second)).shots().tolist() == [2000]
+
+
+def test_real_values_are_recognised_at_another_precision():
+    def real(precision, *fields):
+        def at(h):
+            return np.random.default_rng(int(h)).normal(size=(40, 3)).astype(precision)
+
+        return sweep(at, (3,), channel=lambda values: Channel("x", "real", values), h=fields)
+
+    assert extend(real(np.float32, 0), real(np.float64, 0, 1)).shots().tolist() == [40, 40]
 
 
 def test_nothing_but_known_shots_is_refused():

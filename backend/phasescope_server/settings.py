@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+from sqlalchemy import URL
 
 
 class Settings(BaseSettings):
@@ -51,13 +52,16 @@ class Settings(BaseSettings):
 
     @property
     def database_url(self) -> str:
-        embedded = f"sqlite:///{self.home / 'records.db'}"
+        embedded = self._sqlite_url("records.db")
         return self.database.get_secret_value() if self.database else embedded
 
     @property
     def broker_url(self) -> str:
-        embedded = f"sqla+sqlite:///{self.home / 'queue.db'}"
+        embedded = f"sqla+{self._sqlite_url('queue.db')}"
         return self.broker.get_secret_value() if self.broker else embedded
+
+    def _sqlite_url(self, file: str) -> str:
+        return URL.create("sqlite", database=str(self.home / file)).render_as_string()
 
 
 def start_logging() -> None:

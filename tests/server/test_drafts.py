@@ -120,6 +120,14 @@ def test_corrections_made_while_adding_hold_for_the_whole(bench):
     assert np.array_equal(ring.held[: data.rows], data.held)
 
 
+def test_files_for_a_sweep_with_typed_theta_are_not_placed_by_their_names(bench):
+    first = kept(bench, series(0, 1), options={"theta": "Δ=10,20"})
+    upload = bench.upload(**series(0, 1, 2))
+    assert refused(bench, upload, extends=first)["question"]["option"] == "theta"
+    both = bench.do("read", upload=upload, extends=first, options={"theta": "Δ=10,20,30"})
+    assert bench.stored(both).shots().tolist() == [40] * 3
+
+
 def test_deleting_a_data_set_takes_the_drafts_that_hold_its_shots(bench):
     dataset, other = kept(bench, series(0, 1)), kept(bench, series(0, 1))
     addition = kept(bench, series(2), extends=other)

@@ -33,6 +33,21 @@ def test_a_newer_database_is_refused(bench):
         Store(bench.settings).prepare()
 
 
+def test_an_old_sqlite_is_refused(bench, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(PhasescopeError, match=r"3\.35 or later"):
+        Store(bench.settings)
+
+
+@pytest.mark.parametrize("name", ["100%25", "a b#c@d"])
+def test_a_home_folder_may_have_any_name(tmp_path, name):
+    bench = Bench(tmp_path / name)
+    assert bench.add(ordering(20))
+    assert bench.call("GET", "/health")["broker"]
+    assert {path.name for path in tmp_path.glob("*/*.db")} == {"records.db", "queue.db"}
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
 def holds(found, kept):
     """Whether all that was kept is still there. Later releases may add fields."""
     if isinstance(kept, dict):

@@ -26,6 +26,13 @@ def read_more(
         of_new_files["periodic"] = earlier.lattice.periodic
     reading = read(source, options.model_copy(update=of_new_files), progress, series)
     more, choices = reading.data, reading.choices
+    guessed = options.parameters is None and any(c.option == "parameters" for c in choices)
+    if series.options.theta and guessed:
+        raise Question(
+            "The sweep's θ was typed, and may not be what these files give. Type theirs too, or "
+            "take their own with the option `parameters`.",
+            "theta",
+        )
     if options.units:
         more = replace(more, parameters=tuple(map(Parameter, more.names)))
     joined = extend(earlier, more, reading.origin)

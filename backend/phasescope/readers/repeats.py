@@ -7,7 +7,7 @@ a stretch of rows that changes too often to have been measured twice.
 
 from bisect import bisect_left
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -37,6 +37,12 @@ def repeated_rows(
 
     `shared` pairs their points of equal θ. `files` is (new.rows,), and numbers each row's file.
     """
+    # Real values are compared at the precision at which they were stored.
+    rounded = (
+        replace(channel, values=channel.values.astype(old.values.dtype, copy=False))
+        for channel, old in zip(new.channels, known.channels, strict=True)
+    )
+    new = replace(new, channels=tuple(rounded))
     points = [_overlaps(known, own, new, point, files) for own, point in shared]
     everything = [overlap for _, overlaps in points for overlap in overlaps]
     proven = any(overlap.bits >= _PROOF for overlap in everything)

@@ -8,6 +8,7 @@ work/ID/                a job's checkpoint and live results
 """
 
 import shutil
+import sqlite3
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -85,6 +86,12 @@ class Store:
 
 def _connect(url: str) -> Engine:
     embedded = make_url(url).get_backend_name() == "sqlite"
+    # Every step of a job is an UPDATE … RETURNING.
+    if embedded and sqlite3.sqlite_version_info < (3, 35):
+        raise PhasescopeError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and 3.35 or later is needed. "
+            "Use a newer Python, or PostgreSQL and Redis."
+        )
     engine = create_engine(
         url,
         connect_args={"timeout": SQLITE_WAIT} if embedded else {"connect_timeout": 5},

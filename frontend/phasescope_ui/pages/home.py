@@ -15,6 +15,7 @@ from phasescope_ui.text import count
 
 _PER_PAGE = 12
 _RUNS_SHOWN = 3
+_NAMES_SHOWN = 5
 
 
 async def home(context: Context) -> Node:
@@ -106,7 +107,9 @@ async def _card(context: Context, data: Job) -> Node:
     context.watch(*jobs)
     summary = data.summary
     size = [count(summary[f"{noun}s"], noun) for noun in ("point", "shot", "site") if summary]
-    over = f" over {', '.join(summary['theta'])}" if summary.get("theta") else ""
+    names = summary.get("theta", ())
+    swept = ", ".join(names) if len(names) <= _NAMES_SHOWN else count(len(names), "parameter")
+    over = f" over {swept}" if names else ""
     name = html.H3(html.A(records.title(data), href=address(data=data.id)))
     labels = (
         summary.get("simulated") and w.badge("simulated"),

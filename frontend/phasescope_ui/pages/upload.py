@@ -63,8 +63,9 @@ async def pending(context: Context, job: schemas.JobDetail) -> Node:
         return _sheet("These files are kept already", None, html.P(["They became ", link, "."]))
     if job.state == "done":
         return await review(context, job)
-    asks = job.error and job.error.question
-    heading = "One question" if asks else "These files could not be read"
+    heading = f"These files could not be {'added' if job.order['extends'] else 'read'}"
+    if job.error and job.error.question:
+        heading = "One question"
     return _sheet(heading, adding, *await _refusal(context, job, upload))
 
 
@@ -83,7 +84,7 @@ async def _refusal(context: Context, job: schemas.JobDetail, upload: schemas.Upl
         # The field stands in for the advice to set an option.
         why = w.note(records.spelled(question.text or error.detail), "finding")
     # What was set stays in sight, since it may be the cause.
-    given = [name for name in values if name not in asked]
+    given = [name for name in values if name not in (*asked, "name")]
     settings = form.settings(ReadOptions, given, values, without=asked)
     other = w.uploading(
         w.box(

@@ -15,8 +15,10 @@ import numpy as np
 from phasescope.data import Lattice, Layer, Parameter
 from phasescope_server import schemas
 from phasescope_server.client import Client
+from phasescope_server.facts import Facts
 
 T = TypeVar("T")
+F = TypeVar("F", bound=Facts)
 J = TypeVar("J", bound=schemas.Job)
 
 _KEPT = 512
@@ -137,6 +139,10 @@ class Context:
 
     async def result(self, job: str) -> schemas.Result:
         return await self.kept(("result", job), lambda: self.api.result(job))
+
+    async def facts(self, job: str, model: type[F]) -> F:
+        """Of a result, as the model that its kind declares."""
+        return await self.kept(("facts", job, model), lambda: self.api.facts(job, model))
 
     async def kept(self, key: Hashable, fetch: Callable[[], Awaitable[T]]) -> T:
         """What never changes. A link may see less than a member, so each has its own copy."""

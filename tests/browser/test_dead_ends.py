@@ -118,7 +118,8 @@ def test_a_link_says_why_a_map_of_few_shots_is_empty(owner, browse, stored, audi
     guest.sees("without raw shots", ".canvas")
     guest.press("All maps at once")
     guest.sees("without raw shots", ".canvas .gallery")
-    expect(guest.page.locator(".canvas .problem")).to_have_count(0)
+    guest.sees("48 (6 per point)", ".details")
+    expect(guest.page.locator(".problem")).to_have_count(0)
     audit(guest, "withheld")
 
 

@@ -2,21 +2,69 @@ import os
 
 import numpy as np
 import pytest
+from playwright.sync_api import expect
+
+from tests.live import until
 
 pytestmark = pytest.mark.slow
 
 SITES = ".details .js-plotly-plot"
 
 
-@pytest.fixture
-def neel(owner, trained):
-    """The Néel core against the striped one."""
-    screen = owner(**trained)
-    screen.lasso((-0.03, 0.35), (0.07, 0.55))
-    screen.press("Out")
-    screen.lasso((1.05, 1.53), (0.07, 0.55))
-    screen.sees("20 points in, against 25 out")
-    return screen
+def shown(server, screen):
+    """The facts of the formula in view, once the page is seen to typeset and score that one."""
+    job = server.api.wait(screen.field("formula"))
+    facts = server.api.call("GET", f"/jobs/{job['id']}/result")["facts"]
+    expect(screen.page.locator(".details h2").first).to_have_text(job["name"])
+    screen.sees(facts["verdict"], ".details")
+    screen.sees(job["name"], ".canvas figcaption")
+    assert screen.typeset() == [screen.as_typeset(facts["latex"])]
+    return facts
+
+
+def after(server, screen, *buttons):
+    """`shown`, of the other formula that these buttons lead to."""
+    before = screen.view.get("formula")
+    for name in buttons:
+        screen.press(name)
+    until(lambda: screen.view.get("formula") != before)
+    return shown(server, screen)
+
+
+def test_each_formula_is_typeset_afresh(server, neel):
+    first = after(server, neel, "Find a formula")
+    name = neel.page.locator(".details h2").first.inner_text()
+    neel.press("Clear")
+    neel.lasso((0.45, 1.05), (1.25, 2.03))
+    second = after(server, neel, "Find a formula")
+    rung = after(server, neel, "Use")
+    assert len(rung["terms"]) == next(r["size"] for r in second["ladder"] if not r["chosen"])
+    neel.press("Edit or combine…")
+    neel.type("Formula", f"7 - {name}")
+    edited = after(server, neel, "Map it")
+    assert len({facts["latex"] for facts in (first, second, rung, edited)}) == 4
+    assert after(server, neel, name) == first
+    neel.back()
+    assert shown(server, neel) == edited
+    neel.back()
+    assert shown(server, neel) == rung
+
+
+def test_regime_cards_are_typeset_afresh_for_another_run(server, owner, train):
+    data = server.api.do("simulate", system="j1j2", settings={"grid": "8x8", "shots": 200})
+    first, second = (train(data, f"{n} latents", latents=n, steps=300) for n in (1, 4))
+    screen = owner(data=data, run=first)
+
+    def formulas(run):
+        (job,) = server.api.call("GET", "/jobs", params={"run": run, "kind": "cards"})
+        cards = server.api.call("GET", f"/jobs/{job['id']}/result")["facts"]["cards"]
+        return [screen.as_typeset(c["formula"]["latex"]) for c in cards if c["formula"]["latex"]]
+
+    assert screen.typeset() == formulas(first) != formulas(second)
+    screen.choose("Run", "4 latents")
+    assert screen.typeset() == formulas(second)
+    screen.back()
+    assert screen.typeset() == formulas(first)
 
 
 def test_a_formula_is_edited_exported_and_applied(server, neel, audit):
@@ -27,57 +75,72 @@ def test_a_formula_is_edited_exported_and_applied(server, neel, audit):
     neel.press("Edit or combine…")
     neel.type("Formula", "__import__('os')")
     neel.press("Map it")
-    neel.sees("is no term")
+    neel.refused("is no term")
     neel.unfold("What can be typed")
     audit(neel, "edit")
     neel.type("Formula", f"1 - 2 {name}")
-    neel.press("Map it")
-    neel.sees(f"f{int(name[1:]) + 1}", ".details h2")
-    neel.formula()
+    after(server, neel, "Map it")
+    neel.sees(f"Typed as 1 - 2 {name}", ".details")
     assert np.allclose(neel.numbers().iloc[:, 2], 1 - 2 * before.iloc[:, 2], atol=1e-3)
 
     settings = {"size": 2, "grid": "4x4"}
     server.api.do("simulate", system="j1j2", settings=settings, name="Plaquette")
     neel.press("Apply to…")
     neel.choose("Data set", "Plaquette")
-    neel.press("Apply")
-    neel.sees("found on another data set", ".details")
+    applied = after(server, neel, "Apply")
     assert len(neel.numbers()) == 16
+    assert neel.formula()["text"] == applied["text"]
+    assert b"import numpy" in neel.download("NumPy")
+    after(server, neel, "Edit or combine…", "Map it")
 
 
-def test_another_rung_of_the_ladder_is_taken(owner, trained):
-    screen = owner(**trained)
-    screen.lasso((0.45, 1.05), (1.25, 2.03))
-    first, before = screen.find_formula(), screen.field("formula")
-    other = next(rung for rung in first["ladder"] if not rung["chosen"])
-    screen.press("Use")
-    screen.page.wait_for_url(lambda url: before not in url)
-    assert len(screen.formula()["terms"]) == other["size"]
+def test_the_blue_button_searches_with_the_options_as_they_stand(server, neel, audit):
+    neel.press("Options")
+    neel.choose("Objective", "SR3")
+    neel.type("Picked sites", "0-4, 99")
+    neel.press("Find a formula")
+    neel.refused("There is no site 99")
+    neel.type("Picked sites", "0-4, 7")
+    chosen = after(server, neel, "Find a formula")["settings"]
+    assert (chosen["objective"], chosen["sites"]) == ("sr3", [0, 1, 2, 3, 4, 7])
+    neel.sees("Search: SR3 on sites 0-4, 7 · 20 points against 25", ".details")
+    neel.sees("Options: SR3 on sites 0-4, 7", ".step")
+    audit(neel, "options-kept")
+    assert after(server, neel, "Find a formula")["settings"] == chosen
+    plain = after(server, neel, "Reset options", "Find a formula")["settings"]
+    assert (plain["objective"], plain["sites"]) == ("sr1", [])
 
 
-def test_terms_come_from_the_sites_that_are_picked(neel, audit):
+def test_sites_are_clicked_or_typed(server, neel, audit):
     neel.press("Options")
     for x, y in ((0, 0), (1, 0)):
         neel.click(x, y, SITES)
     neel.page.wait_for_url("**sites=0.1**")
     neel.unfold()
     audit(neel, "search")
-    neel.press("Search")
-    assert neel.formula()["settings"]["sites"] == [0, 1]
-
-
-def test_the_objective_is_chosen_and_refused_with_its_cause(neel):
+    assert after(server, neel, "Search")["settings"]["sites"] == [0, 1]
     neel.press("Options")
+    neel.type("Picked sites", "3-5")
+    assert after(server, neel, "Search")["settings"]["sites"] == [3, 4, 5]
+
+
+def test_a_refused_search_says_why_and_leaves_no_job(server, neel, trained):
+    jobs = server.api.call("GET", "/jobs", params={"dataset": trained["data"]})
+    neel.press("Options")
+    neel.type("Order", "two")
+    neel.press("Search")
+    neel.refused("Order must be a whole number.")
+    neel.type("Order", 2)
     neel.choose("Objective", "SR2")
     neel.press("Search")
-    neel.sees("group", "[role=alert]:visible")
+    neel.refused("group")
+    assert server.api.call("GET", "/jobs", params={"dataset": trained["data"]}) == jobs
     neel.choose("Objective", "SR3")
-    neel.press("Search")
-    assert neel.formula()["settings"]["objective"] == "sr3"
+    assert after(server, neel, "Search")["settings"]["order"] == 2
 
 
 @pytest.mark.skipif("PHASESCOPE_PYSR_PYTHON" not in os.environ, reason="needs PySR")
-def test_a_genetic_search_runs_and_is_cancelled(neel, server):
+def test_a_genetic_search_is_cancelled_and_another_runs_to_its_end(server, neel):
     neel.press("Options")
     neel.choose("Genetic search (PySR)", "on raw sites")
     neel.press("Search")
@@ -85,3 +148,12 @@ def test_a_genetic_search_runs_and_is_cancelled(neel, server):
     neel.sees("was cancelled", ".details")
     job = server.api.call("GET", f"/jobs/{neel.field('formula')}")
     assert (job["state"], job["order"]["settings"]["genetic"]) == ("cancelled", "sites")
+
+    neel.press("Options")
+    neel.choose("Genetic search (PySR)", "on pooled terms")
+    neel.unfold()
+    neel.type("Iterations", 2)
+    found = after(server, neel, "Find a formula")
+    assert found["settings"]["genetic"] == "pooled"
+    assert found["auc_points"] > 0.95
+    neel.sees("Genetic search (PySR): pooled", ".details")

@@ -59,6 +59,8 @@ def test_the_report_holds_the_present_names_and_the_users_formulas(
     data = stored(ordering())
     screen = owner(data=data, run=train(data, "Second try", steps=120), tab="data")
     formula = server.api.do("fit", dataset=data, inside=ORDERED, name="alignment")
+    correlation = server.api.call("GET", f"/datasets/{data}")["correlation"]
+    screen.sees(correlation, ".details")
     screen.press("Rename…")
     screen.type("Name", "<i>Renamed</i>")
     screen.press("Save")
@@ -67,6 +69,7 @@ def test_the_report_holds_the_present_names_and_the_users_formulas(
     report = browse((tmp_path / "report.html").as_uri(), offline=True)
     report.sees("<i>Renamed</i>", "h1")
     report.sees("Second try")
+    report.sees(correlation)
     section = "section:has(h3:text('alignment'))"
     report.sees(server.api.call("GET", f"/jobs/{formula}/result")["facts"]["verdict"], section)
     report.sees("SR1 on all sites", section)

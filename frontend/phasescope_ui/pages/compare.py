@@ -6,6 +6,7 @@ from itertools import zip_longest
 from dash import html
 
 from phasescope_server.client import ApiError
+from phasescope_server.facts import RunFacts
 from phasescope_server.schemas import Job
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import address
@@ -76,7 +77,7 @@ async def _offered(context: Context) -> dict[str, Job]:
 
 
 async def _settings(context: Context, left: Job, right: Job) -> Node:
-    a, b = [(await context.result(run.id)).facts["settings"] for run in (left, right)]
+    a, b = [(await context.facts(run.id, RunFacts)).settings for run in (left, right)]
     rows = [
         [name.replace("_", " "), setting(a[name]), setting(b.get(name))]
         for name in a

@@ -3,6 +3,7 @@
 import numpy as np
 from dash import html
 
+from phasescope_server.orders import MAKE_FORMULAS
 from phasescope_ui import widgets as w
 from phasescope_ui.context import Context
 from phasescope_ui.figures.style import Colours
@@ -35,7 +36,7 @@ async def canvas(context: Context) -> Node:
         **{"data-map": shown.name},
     )
     caption = shown.layer.title
-    if shown.job.kind in current.FORMULAS:
+    if shown.job.kind in MAKE_FORMULAS:
         caption += f": {title(shown.job)}"
     return [w.graph(figure, caption, "map", selecting.on_map), about]
 

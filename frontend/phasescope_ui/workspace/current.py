@@ -8,6 +8,7 @@ import numpy as np
 
 from phasescope.data import Layer
 from phasescope_server.client import ApiError
+from phasescope_server.orders import MAKE_FORMULAS
 from phasescope_server.schemas import Job
 from phasescope_ui.context import Context, Sweep
 from phasescope_ui.figures.axes import Axis
@@ -16,7 +17,6 @@ from phasescope_ui.workspace.selection import Selection
 
 JOB_ID = re.compile(r"[0-9a-f]+")
 LIVE = "z1, in training"
-FORMULAS = ("fit", "edit", "apply")
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ async def trained(context: Context) -> Job | None:
 
 
 async def formula(context: Context) -> Job | None:
-    return await _chosen(context, "formula", *FORMULAS)
+    return await _chosen(context, "formula", *MAKE_FORMULAS)
 
 
 def latent_keys(job: Job) -> list[str]:

@@ -9,6 +9,7 @@ from phasescope.errors import PhasescopeError
 from phasescope.symbolic.settings import FitSettings
 from phasescope.symbolic.summary import Summary
 from phasescope_server import orders
+from phasescope_server.facts import FormulaFacts, Weights
 from phasescope_server.schemas import Job
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, action, address, change, viewing
@@ -45,8 +46,7 @@ async def result(context: Context) -> Node:
     origin = _origin(job, order)
     if job.state != "done":
         return [heading, origin, records.status(context, job)]
-    facts = (await context.result(job.id)).facts
-    found = Summary.model_validate(facts)
+    found = await context.facts(job.id, FormulaFacts)
     again = order.get("inside") and w.button(
         context, show_region, "Show its region", job.id, "subtle"
     )
@@ -77,7 +77,7 @@ async def result(context: Context) -> Node:
         and w.section("Held-out scores", w.facts(evidence(found)), w.note(AUC)),
         w.box("row", edit, apply, *exports, again),
         _terms(found),
-        await _drawing(context, facts.get("drawing")),
+        await _drawing(context, found.drawing),
         _ladder(context, job, found),
     ]
 
@@ -104,11 +104,11 @@ def _terms(found: Summary) -> Node:
     return rows and w.section("Terms", w.table(["Term", "Weight"], rows), rest)
 
 
-async def _drawing(context: Context, drawing: Fields | None) -> Node:
-    if not drawing or not any([*drawing["sites"], *drawing["weights"]]):
+async def _drawing(context: Context, drawing: Weights | None) -> Node:
+    if drawing is None or not any([*drawing.sites, *drawing.weights]):
         return None
-    sites, weights = np.array(drawing["sites"], float), np.array(drawing["weights"], float)
-    pairs = np.array(drawing["bonds"], int).reshape(-1, 2)
+    sites, weights = np.array(drawing.sites), np.array(drawing.weights)
+    pairs = np.array(drawing.bonds, int).reshape(-1, 2)
     lattice = (await context.sweep()).lattice
     figure = bond_figure(lattice, sites, pairs, weights)
     return w.graph(figure, captioned(lattice, "Weights on the lattice"))
@@ -143,11 +143,12 @@ async def show_region(context: Context, job: str, _: Fields) -> Outcome:
 @action
 async def use_rung(context: Context, name: str, _: Fields) -> Outcome:
     job, rung = name.split(":")
-    return await edit(context, job, (await context.result(job)).facts["ladder"][int(rung)])
+    ladder = (await context.facts(job, FormulaFacts)).ladder
+    return await edit(context, job, {"text": ladder[int(rung)].text})
 
 
 async def _usable(context: Context) -> list[Job]:
-    found = await context.jobs(*current.FORMULAS)
+    found = await context.jobs(*orders.MAKE_FORMULAS)
     return [job for job in found if job.name.isidentifier() and current.map_keys(job)]
 
 
@@ -155,7 +156,7 @@ async def _usable(context: Context) -> list[Job]:
 async def ask_edit(context: Context, job: str, _: Fields) -> Outcome:
     form = Form(context, edit, job)
     about = "Numbers, + − * /, brackets, the terms below, and other formulas by name: f1 - 2 f2."
-    typed = form.lines("text", "Formula", (await context.result(job)).facts["text"], about)
+    typed = form.lines("text", "Formula", (await context.facts(job, FormulaFacts)).text, about)
     known = {other.name: other.summary["text"] for other in await _usable(context)}
     known |= await context.api.vocabulary(context.get("data"))
     rows = [[html.Code(name), meaning] for name, meaning in known.items()]

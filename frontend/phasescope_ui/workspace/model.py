@@ -4,6 +4,7 @@ from dash import html
 
 from phasescope.vae.settings import TrainSettings
 from phasescope_server import orders
+from phasescope_server.facts import RunFacts
 from phasescope_server.schemas import Job
 from phasescope_ui import text
 from phasescope_ui import widgets as w
@@ -75,8 +76,8 @@ async def training(context: Context) -> Node:
         return await untrained(context, "No model has been trained on this data set.")
     heading = w.box("row", html.H2(records.title(run), className="grow"), records.state(run))
     if run.state == "done":
-        facts = (await context.result(run.id)).facts
-        history, settings, active = facts["history"], facts["settings"], facts.get("active")
+        facts = await context.facts(run.id, RunFacts)
+        history, settings, active = facts.history, facts.settings, facts.active
         rows = {name.replace("_", " "): text.setting(value) for name, value in settings.items()}
         compare = html.A(
             "Compare",

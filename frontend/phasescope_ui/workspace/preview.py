@@ -4,6 +4,7 @@ import numpy as np
 from dash import html
 
 from phasescope.data import sweep as geometry
+from phasescope_server.client import ApiError
 from phasescope_server.schemas import ChannelInfo
 from phasescope_ui import widgets as w
 from phasescope_ui.context import Context, Sweep
@@ -32,6 +33,7 @@ def facts(sweep: Sweep) -> Node:
             "Shots kept": _shots(sweep),
             "Shots dropped": [html.Div(f"{n:,}: {why}") for why, n in info.dropped.items()]
             or "none",
+            "Shot to shot": info.correlation,
             "Lattice": f"{count(sweep.lattice.sites, 'site')}, {form}, {ends}",
             "Measured": [html.Div(_channel(channel)) for channel in info.channels],
         }
@@ -59,7 +61,12 @@ def _channel(channel: ChannelInfo) -> str:
 
 
 async def images(context: Context, sweep: Sweep) -> list[Node]:
-    middle, means = sweep.points // 2, await context.api.means(sweep.id)
+    try:
+        means = await context.api.means(sweep.id)
+    except ApiError as refusal:
+        # A link without raw shots gets no mean of very few.
+        return [w.note(str(refusal))]
+    middle = sweep.points // 2
     where = geometry.extent(sweep.parameters, sweep.theta[[middle]])
     return [
         pictures.pictures(sweep, "Mean over all points", means, pictures.mean_shade(sweep)),

@@ -1,11 +1,12 @@
 """The left of the workspace: every map that can be shown, by where it comes from."""
 
+from phasescope_server.orders import KINDS, MAKE_FORMULAS
 from phasescope_server.schemas import Job
 from phasescope_ui import widgets as w
 from phasescope_ui.context import Context
 from phasescope_ui.figures.plane import Plane
 from phasescope_ui.figures.thumbs import map_thumb
-from phasescope_ui.pages.records import KINDS, title
+from phasescope_ui.pages.records import title
 from phasescope_ui.panels import Node, panel, slot
 from phasescope_ui.workspace import current, model
 from phasescope_ui.workspace.saved import saved_list
@@ -48,7 +49,7 @@ async def rail(context: Context) -> Node:
         return [await _item(context, plane, job, info.key, info.title) for job, info in maps]
 
     runs, run = await context.jobs("train"), await current.run(context)
-    others = await context.jobs(*current.FORMULAS, "seeds", *ANALYSES)
+    others = await context.jobs(*MAKE_FORMULAS, "seeds", *ANALYSES)
 
     def done(*kinds: str) -> list[Job]:
         return [job for job in others if job.kind in kinds and job.state == "done"]
@@ -61,14 +62,14 @@ async def rail(context: Context) -> Node:
     live = run and run.ended is None and _link([w.box("thumb"), current.LIVE], f"{run.id}:z1")
     formulas = [
         await _item(context, plane, job, "f", title(job), formula=job.id, tab="formula", part="")
-        for job in done(*current.FORMULAS)
+        for job in done(*MAKE_FORMULAS)
     ]
     made = {
         # The change map needs no model, and is listed under the first look.
         "Model": [picker, live, *await items(run, *seeds[:1], without="change"), more],
         "Formulas": formulas,
-        KINDS["measure"]: await items(*done("measure")),
-        **{KINDS[kind]: await items(*done(kind)[:1]) for kind in ("pca", "gauge", "bubbles")},
+        KINDS["measure"].label: await items(*done("measure")),
+        **{KINDS[kind].label: await items(*done(kind)[:1]) for kind in ("pca", "gauge", "bubbles")},
     }
     given = {
         "First look": await items(await current.newest(context, "look")),

@@ -3,8 +3,10 @@
 import numpy as np
 from dash import html
 
+from phasescope.analysis.discovery import Card
 from phasescope.data import Layer
 from phasescope_server import orders
+from phasescope_server.facts import CardsFacts, SeedsFacts
 from phasescope_server.schemas import Job
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, action, change, viewing
@@ -41,52 +43,46 @@ async def cards(context: Context) -> Node:
     ]
 
 
-async def _cards(context: Context, job: str) -> list[Fields]:
-    """Each is an `analysis.discovery.Card` as JSON."""
-    return list((await context.result(job)).facts["cards"])
+async def _cards(context: Context, job: str) -> list[Card]:
+    return (await context.facts(job, CardsFacts)).cards
 
 
 def _tile(name: str, source: str) -> Node:
     return w.box("tile", w.picture(source, ""), html.Span(name))
 
 
-async def _card(context: Context, job: str, plane: Plane, card: Fields) -> Node:
+async def _card(context: Context, job: str, plane: Plane, card: Card) -> Node:
     sweep = await context.sweep()
     values = np.zeros(sweep.points)
-    values[card["points"]] = card["regime"]
+    values[card.points] = card.regime
     regime = Layer("", "", "", values, scale="category")
-    where = _tile("Where", map_thumb(plane.showing(card["points"]), regime))
+    where = _tile("Where", map_thumb(plane.showing(card.points), regime))
     images = [
         _tile(name, site_thumb(sweep.lattice, np.array(image, float)))
-        for name, image in (card["mean_image"] | card["conditionals"]).items()
+        for name, image in (card.mean_image | card.conditionals).items()
     ]
     strips = w.box("strips", *images)
     wide = is_chain(places(sweep.lattice)) or sweep.lattice.dimensions == 3
     tiles = [where, strips] if wide else [where, *images]
-    pick = w.button(context, select_regime, "Select", f"{job}:{card['regime']}", "subtle")
-    found = card["formula"]
+    pick = w.button(context, select_regime, "Select", f"{job}:{card.regime}", "subtle")
+    found = card.formula
     return w.box(
         "card stack",
-        w.box("row", html.H3(card["title"], className="grow"), pick),
-        w.note(card["where"]),
+        w.box("row", html.H3(card.title, className="grow"), pick),
+        w.note(card.where),
         w.box("tiles", *tiles),
-        found and found["latex"] and w.math(found["latex"]),
-        found and w.note(found["verdict"]),
-        *(w.note(text, "finding") for text in card["notes"]),
-        found
-        and found["latex"]
-        and html.Details([html.Summary("Symbols"), w.note(found["coding"])]),
-        card["boundaries"]
-        and html.Ul([html.Li(boundary["text"]) for boundary in card["boundaries"]]),
+        found and found.latex and w.math(found.latex),
+        found and w.note(found.verdict),
+        *(w.note(text, "finding") for text in card.notes),
+        found and found.latex and html.Details([html.Summary("Symbols"), w.note(found.coding)]),
+        card.boundaries and html.Ul([html.Li(boundary.text) for boundary in card.boundaries]),
     )
 
 
 @viewing
 async def select_regime(context: Context, name: str, _: Fields) -> Outcome:
     job, regime = name.split(":")
-    points = next(
-        card["points"] for card in await _cards(context, job) if str(card["regime"]) == regime
-    )
+    points = next(card.points for card in await _cards(context, job) if str(card.regime) == regime)
     return await reveal(context, Selection.of((await context.sweep()).points, points))
 
 
@@ -94,8 +90,8 @@ async def _trust(context: Context, run: Job) -> list[Node]:
     job = await current.newest(context, "seeds", run=run.id)
     found: list[Node] = [job and status(context, job)]
     if job and job.state == "done":
-        boundaries = (await context.result(job.id)).facts["boundaries"]
-        found = [html.Ul([html.Li(boundary["text"]) for boundary in boundaries])]
+        boundaries = (await context.facts(job.id, SeedsFacts)).boundaries
+        found = [html.Ul([html.Li(boundary.text) for boundary in boundaries])]
     retrain = job is None and w.button(context, reseed, "Retrain on other seeds", run.id)
     persist = "A boundary that other seeds find again lies in the data, and not in one training."
     return [

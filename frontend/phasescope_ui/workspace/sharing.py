@@ -3,7 +3,7 @@
 import dash_mantine_components as dmc
 from dash import html
 
-from phasescope_server import schemas
+from phasescope_server import orders, schemas
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, action, change, viewing
 from phasescope_ui.context import Context
@@ -79,7 +79,7 @@ async def ask_export(context: Context, _: str, __: Fields) -> Outcome:
     ):
         if job.state == "done":
             about = f"The maps of “{records.title(job)}”: one row per θ point, with errors."
-            files[f"{records.KINDS[job.kind]} (CSV)"] = f"/jobs/{job.id}/maps.csv", about
+            files[f"{orders.KINDS[job.kind].label} (CSV)"] = f"/jobs/{job.id}/maps.csv", about
     rows = [[w.download(context, name, path), about] for name, (path, about) in files.items()]
     figures = w.note("Each figure has its own SVG, PNG and CSV buttons.")
     return Outcome(dialog=("Export", w.box("stack", w.table(["File", "Content"], rows), figures)))

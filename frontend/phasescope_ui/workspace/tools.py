@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from dash import html
 
 from phasescope_server import orders, schemas
+from phasescope_server.facts import GaugeFacts
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, action, address, change
 from phasescope_ui.context import Context
@@ -41,7 +42,9 @@ class Tool:
         if job is None:
             return [*content, not later and w.unshared(context, "such result")]
         found = await context.result(job.id)
-        verdict = "verdict" in found.facts and html.P(found.facts["verdict"], className="finding")
+        verdict = kind == "gauge" and html.P(
+            (await context.facts(job.id, GaugeFacts)).verdict, className="finding"
+        )
         gauge = kind == "gauge" and w.box(
             "row",
             w.button(context, remove_gauge, "Remove the gauge", job.id, "filled"),

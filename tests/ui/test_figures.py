@@ -165,6 +165,14 @@ def test_a_signed_map_that_keeps_one_sign_uses_a_whole_scale():
     assert Colours().settled(energy) == Colours("viridis", -20, -15)
 
 
+def test_small_changes_of_a_large_value_are_drawn_and_exported():
+    values = 1e9 + RNG.random(len(UNEVEN))
+    figure = as_sent(map_figure(plane_of(UNEVEN), layer_of(values)))
+    assert sorted(numbers(figure)["M"]) == sorted(values)
+    assert "%{z:.13~g}" in figure["data"][0]["hovertemplate"]
+    assert sites.shading(values)[1] == (values.min(), values.max())
+
+
 def test_one_spike_does_not_set_the_colours_of_the_change_map():
     theta = grid(range(10), range(10))
     values = np.r_[np.ones(99), 1e4]

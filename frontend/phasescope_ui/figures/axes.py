@@ -50,7 +50,8 @@ class Axis:
 
     def layout(self) -> dict[str, Any]:
         if self.spacing != "even":
-            return style.axis(self.label, type=self.spacing, hoverformat=".4~g")
+            digits = style.hover_format(self.values)
+            return style.axis(self.label, type=self.spacing, hoverformat=digits)
         levels = np.unique(self.values)
         return style.axis(
             f"{self.label}, values evenly spaced",

@@ -24,6 +24,8 @@ class Mark:
     colour: str = INK
 
 
+_MOST_COLUMNS = 100
+"""Of θ in a figure's table, which travels with every redraw. A job's own CSV has them all."""
 _AXES = ("xaxis", "yaxis")
 _RINGS = {"solid": "circle-open", "dash": "square-open", "dot": "diamond-open"}
 
@@ -43,7 +45,7 @@ def map_figure(
     layer = replace(layer, title=textwrap.fill(layer.title, letters, max_lines=3, placeholder=" …"))
     xy = plane.xy(layer.values)
     titles = [*(plane.labels or [""]), layer.title][:2]
-    layout |= {"xaxis": _plain_axis(titles[0]), "yaxis": _plain_axis(titles[1])}
+    layout |= {"xaxis": axis(""), "yaxis": _layer_axis(layer)}
     layout |= {name: along.layout() for name, along in zip(_AXES, plane.axes, strict=False)}
     if plane.kind == "grid":
         traces = [_heat(plane, layer)]
@@ -75,24 +77,26 @@ def latent_figure(
     xy, points = np.column_stack([x.values, y.values]), np.arange(len(x.values))
     dots = _dots(xy, points, shade, [x.title, y.title], False)
     layout = {
-        "xaxis": _plain_axis(x.title),
-        "yaxis": _plain_axis(y.title),
+        "xaxis": _layer_axis(x),
+        "yaxis": _layer_axis(y),
         "coloraxis": _colour_axis(shade, AUTOMATIC),
     }
     traces = [dots, *_rings(xy, points, marks), _cursor(xy[points == point])]
     return _finish(traces, 360, layout)
 
 
-def _plain_axis(title: str) -> dict[str, Any]:
-    return axis(title, hoverformat=".4~g")
+def _layer_axis(layer: Layer) -> dict[str, Any]:
+    return axis(layer.title, hoverformat=style.hover_format(layer.values))
 
 
 def _hidden_numbers(plane: Plane, layer: Layer) -> dict[str, Any]:
     """The table to export, where the drawing alone does not give each point's θ."""
     if len(plane.choices) <= 2 and all(along.spacing != "even" for along in plane.axes):
         return {}
-    columns = [(along.label, along.values) for along in dict.fromkeys(plane.axes + plane.choices)]
-    if layer.title not in (along.label for along in plane.choices if not along.is_parameter):
+    listed = dict.fromkeys(plane.axes + plane.choices[:_MOST_COLUMNS])
+    columns = [(along.label, along.values) for along in listed]
+    # A map of a latent may have that latent as an axis already.
+    if layer.title not in (along.label for along in listed if not along.is_parameter):
         columns.append((layer.title, layer.values))
     if layer.errors is not None:
         columns.append(("standard error", layer.errors))
@@ -127,11 +131,12 @@ def colouring(
     return stops, settled.limits(layer.values, False), 1
 
 
-def _hover(titles: Sequence[str], value: str, errors: Array | None) -> str:
+def _hover(titles: Sequence[str], value: str, layer: Layer) -> str:
     """The axes format x and y, since an even one must turn a rank into its value."""
-    fields = "x", "y", f"{value}:.4~g"
+    fields = "x", "y", f"{value}:{style.hover_format(layer.values)}"
     lines = [f"{plain(title)} = %{{{field}}}" for title, field in zip(titles, fields, strict=False)]
-    return "<br>".join(lines) + ("" if errors is None else " ± %{text:.2~g}") + "<extra></extra>"
+    error = "" if layer.errors is None else " ± %{text:.2~g}"
+    return "<br>".join(lines) + error + "<extra></extra>"
 
 
 def _heat(plane: Plane, layer: Layer) -> Trace:
@@ -141,11 +146,11 @@ def _heat(plane: Plane, layer: Layer) -> Trace:
         "name": plain(layer.title),
         "x": plane.ticks[0],
         "y": plane.ticks[1],
-        "z": plane.raster(layer.values).astype(np.float32),
+        "z": plane.raster(layer.values),
         "text": errors,
         "coloraxis": "coloraxis",
         "hoverongaps": False,
-        "hovertemplate": _hover([*plane.labels, layer.title], "z", errors),
+        "hovertemplate": _hover([*plane.labels, layer.title], "z", layer),
     }
 
 
@@ -167,9 +172,7 @@ def _dots(xy: Array, points: Array, layer: Layer, titles: Sequence[str], curve: 
         "marker": marker | {"size": size, "line": {"color": style.MUTED, "width": 0.4}},
         "unselected": {"marker": {"opacity": 1}},
         "showlegend": False,
-        "hovertemplate": _hover(
-            titles if curve else [*titles, layer.title], "marker.color", errors
-        ),
+        "hovertemplate": _hover(titles if curve else [*titles, layer.title], "marker.color", layer),
     }
 
 

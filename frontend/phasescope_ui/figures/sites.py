@@ -39,6 +39,8 @@ def shading(values: Array, shade: Shade = "magnitude") -> tuple[list[str], tuple
         bound = AUTOMATIC.limits(values, True)[1]
         bound = bound if shade == "signed" else max(bound, 1)
         return AUTOMATIC.stops(True), (-bound, bound)
+    if np.nanmin(values, initial=np.inf) > 1:
+        return style.OCCUPATION, AUTOMATIC.limits(values, False)
     return style.OCCUPATION, (0, max(float(np.nanmax(values, initial=0)), 1))
 
 
@@ -205,7 +207,7 @@ class _Tiles:
 
 def _described(image: Image, value: str) -> Trace:
     error = "" if image.errors is None else " ± %{text:.2~g}"
-    hover = f"site %{{customdata}}: %{{{value}:.3~g}}{error}<extra></extra>"
+    hover = f"site %{{customdata}}: %{{{value}:{style.hover_format(image.values)}}}{error}<extra></extra>"
     return {"name": plain(image.title), "hovertemplate": hover}
 
 
@@ -228,7 +230,7 @@ def _squares(xy: Array, corner: Array, image: Image) -> Trace:
     column, row = np.round(xy).astype(int).T
 
     def raster(values: Array) -> Array:
-        cells = np.full((row.max() + 1, column.max() + 1), np.nan, np.float32)
+        cells = np.full((row.max() + 1, column.max() + 1), np.nan)
         cells[row, column] = values
         return cells
 

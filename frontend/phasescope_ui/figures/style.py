@@ -97,6 +97,14 @@ def axis(title: str, **more: Any) -> dict[str, Any]:
     return {"title": {"text": plain(title), "standoff": 8}, **line, **bare, **more}
 
 
+def hover_format(values: Array) -> str:
+    """Four digits, and as many more as all the values have in common."""
+    finite = values[np.isfinite(values)]
+    spread = np.ptp(finite) if finite.size else 0
+    common = int(np.log10(np.abs(finite).max() / spread)) if spread else 0
+    return f".{min(4 + common, 15)}~g"
+
+
 def colour_axis(
     stops: list[str], limits: tuple[float, float], title: str, power: int = 1
 ) -> dict[str, Any]:

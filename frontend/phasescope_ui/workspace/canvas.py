@@ -37,7 +37,7 @@ async def canvas(context: Context) -> Node:
     )
     caption = shown.layer.title
     if shown.job.kind in MAKE_FORMULAS:
-        caption += f": {title(shown.job)}"
+        caption = f"{title(shown.job)}: {caption}"
     return [w.graph(figure, caption, "map", selecting.on_map), about]
 
 

@@ -34,7 +34,9 @@ def inspect(
     fewest, most = facts["shots_per_point"].values()
     each = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
     means = ["–" if mean is None else f"{mean:.3f}" for mean in facts["site_means"]]
-    rows = [("Data", data.name + " (simulated)" * data.simulated)]
+    if len(means) > _SHOWN_MEANS:
+        means[_SHOWN_MEANS:] = ["…"]
+    rows = [("Data", f"{data.name} (simulated)" if data.simulated else data.name)]
     for parameter, axis in zip(data.parameters, facts["axes"].values(), strict=True):
         span = f"{axis['values']:,} values from {axis['min']:g} to {axis['max']:g}"
         rows.append(("θ", f"{parameter.label}: {span if axis['values'] > 1 else axis['min']}"))
@@ -43,7 +45,8 @@ def inspect(
         ("Shots", f"{facts['shots']:,} ({each} a point)"),
         ("Sites", f"{data.sites:,} ({facts['lattice']})"),
         *(("Channel", f"{c.name}: {c.kind} {c.coding or ''}") for c in data.channels),
-        ("Site means", " ".join(means[:_SHOWN_MEANS]) + " …" * (data.sites > _SHOWN_MEANS)),
+        ("Site means", " ".join(means)),
+        ("Correlation", data.correlation.text),
     ]
     for file in reading.files[:_SHOWN_FILES]:
         where = f" at {theta_text(file.theta)}" if file.theta else ""
@@ -51,4 +54,4 @@ def inspect(
     if len(reading.files) > _SHOWN_FILES:
         rows.append(("File", f"… {len(reading.files):,} in all, which --json lists"))
     for title, text in rows:
-        typer.echo(printable(f"{title:<12}{text}"))
+        typer.echo(printable(f"{title:<13}{text}"))

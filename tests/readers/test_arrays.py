@@ -55,6 +55,7 @@ def test_a_shape_that_fits_both_layouts_is_asked_about():
         ({"snapshots": bits(0, 4)}, "no shots"),
         ({"snapshots": bits(3, 4), "a": [1, np.nan, 1]}, "a is missing in shot 2"),
         ({"snapshots": bits(3, 4), "counts": [1, -2, 1]}, "count in shot 2 is -2"),
+        ({"snapshots": bits(3, 4), "counts": [1, 10**16, 1]}, "shot 2; the limit is 1,000,000,"),
         ({"snapshots": bits(3, 4), "positions": np.zeros((3, 2))}, "positions must"),
         ({"snapshots": bits(3, 4) * 1j}, "real numbers"),
         ({"snapshots": np.full((3, 4), np.inf)}, "inf is too large"),
@@ -150,9 +151,11 @@ def datasets(draw):
         st.lists(st.sampled_from(["counts", "a/b", "δ", "T", "t"]), max_size=3, unique=True)
     )
     sizes = draw(st.lists(st.integers(1, 4), min_size=1, max_size=4))
-    lattice = Lattice.regular(draw(st.sampled_from([(1,), (5,), (3, 4)])), draw(st.booleans()))
+    lattice = Lattice.regular(
+        draw(st.sampled_from([(1,), (5,), (3, 4), (2, 3, 4)])), draw(st.booleans())
+    )
     if lattice.sites > 1 and draw(st.booleans()):
-        lattice = Lattice(rng.random((lattice.sites, 2)))
+        lattice = Lattice(rng.random(lattice.positions.shape))
     shape = sum(sizes), lattice.sites
     levels = rng.integers(draw(st.sampled_from([-1, 0])), 2, shape, np.int8)
     levels[0, 0] = 1
@@ -211,3 +214,58 @@ def test_a_constant_that_changes_becomes_a_parameter():
     second["snapshots"] ^= 1
     both = extend(load(first), load(second))
     assert (both.names, both.points) == (["t", "h"], 4)
+
+
+UP_AND_DOWN = np.array([0, 0.5, 1, 0.5, 0])
+
+
+@pytest.mark.parametrize(
+    ("shape", "beside", "points", "lattice"),
+    [
+        ((5, 200, 16), {"h": UP_AND_DOWN}, 3, (16,)),
+        ((5, 200, 4, 4), {"h": UP_AND_DOWN}, 3, (4, 4)),
+        ((5, 30, 2, 3, 4), {"h": UP_AND_DOWN}, 3, (2, 3, 4)),
+        ((5, 5, 8, 8), {"h": np.arange(5.0)}, 5, (8, 8)),
+        ((5, 30, 4, 4), {"a": np.arange(5.0), "b": UP_AND_DOWN}, 5, (4, 4)),
+        ((100, 4, 4, 4), {"h": UP_AND_DOWN.repeat(20)}, 3, (4, 4, 4)),
+        ((100, 2, 3, 4), {"h": UP_AND_DOWN.repeat(20)}, 3, (2, 3, 4)),
+        ((100, 4, 4, 4), {}, 1, (4, 4, 4)),
+        ((200, 24, 12), {"h": UP_AND_DOWN.repeat(40)}, 3, (24, 12)),
+        ((5, 24, 24), {"h": np.arange(5.0), "positions": np.arange(24)}, 5, (24,)),
+        ((4, 30, 4, 4), {"h": np.arange(4.0), "x": np.arange(4), "y": np.arange(4)}, 4, (4, 4)),
+    ],
+)
+def test_the_layout_that_fits_every_fact(shape, beside, points, lattice):
+    data = load({"snapshots": bits(*shape), **beside})
+    assert (data.points, data.lattice.shape) == (points, lattice)
+
+
+@pytest.mark.parametrize(
+    ("shape", "beside", "option"),
+    [
+        ((50, 200, 16), {"h": UP_AND_DOWN.repeat(10)}, "layout"),
+        ((5, 30, 200, 16), {"h": np.arange(5.0)}, "lattice"),
+        ((100, 50, 16), {}, "theta"),
+        ((30, 10, 4, 4), {}, "theta"),
+    ],
+)
+def test_a_layout_that_the_facts_leave_open(shape, beside, option):
+    with pytest.raises(Question) as asked:
+        load({"snapshots": bits(*shape), **beside})
+    assert asked.value.option == option
+
+
+def test_three_dimensions_from_the_option_or_from_positions():
+    shots, box = bits(30, 36), Lattice.regular((3, 3, 4), periodic=True)
+    placed = {"snapshots": shots, "positions": 2.5 * box.positions}
+    assert load(shots, lattice="3x3x4", periodic=True).lattice.periods == (4, 3, 3)
+    lattice = load(placed, periodic=True).lattice
+    assert (lattice.shape, lattice.periods) == ((3, 3, 4), (10, 7.5, 7.5))
+    assert np.array_equal(load(shots.reshape(-1, 4), lattice="3x3x4").channel().values, shots)
+
+
+def test_a_large_offset_does_not_cost_the_noise(tmp_path):
+    noise = np.random.default_rng(0).normal(size=(50, 4))
+    assert load(noise).channel().values.dtype == np.float32
+    save(load(noise + np.array([0, 0, 0, 1e9])), tmp_path / "a.npz")
+    assert load(tmp_path).channel().values[:, 3] - 1e9 == pytest.approx(noise[:, 3], abs=1e-6)

@@ -34,6 +34,10 @@ def test_inspect_says_what_it_chose_and_takes_corrections(tmp_path):
     assert "--lattice 3x2 or 2x3" in result.stderr
     shown = run("inspect", tmp_path, "--lattice", "2x3", "--periodic", "--units", "MHz").stdout
     assert "2×3, periodic" in shown
+    assert "delta=0.25.txt: 30 shots at delta = 0.25" in shown
+    assert json.loads(result.stdout)["files"][0]["theta"] == {"delta": [-1.5, -1.5]}
+    with pytest.raises(PhasescopeError, match="option --bases has nothing to act on"):
+        run("inspect", tmp_path, "--bases", "ZXY")
     assert "delta (MHz): 3 values from -1.5 to 2" in shown
 
 

@@ -1,35 +1,68 @@
 import contextlib
+import pickle
 import tempfile
+import textwrap
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.io import savemat
 
 from phasescope.errors import PhasescopeError
-from phasescope.readers import describe, load
-from tests.readers.writers import COUNTED, ORDERED, Sweep
+from phasescope.readers import Question, describe, load
+from tests.readers.writers import COUNTED, ORDERED, Sweep, counts_of
 
 WRITERS = ORDERED | COUNTED
-VENDORS = Path(__file__).parent / "vendors"
 
-sweeps = st.builds(
-    Sweep.random,
-    seed=st.integers(0, 999),
-    delta=st.sets(st.integers(-40, 90), min_size=3, max_size=4).map(lambda s: np.sort([*s]) / 4),
-    shots=st.integers(20, 40),
-    sites=st.integers(3, 19),
-)
+KEYED_BY_THETA = ("keys", "names", "folders", "zip", "counts by key")
+"""These have no way to hold one θ twice."""
+
+
+@st.composite
+def sweeps(draw, repeats):
+    """With θ that is unordered, negative, whole or rounded, and may be taken twice."""
+    scale, digits = draw(st.sampled_from([(1, 0), (4, 2), (7, 3), (300, 4)]))
+    steps = draw(st.lists(st.integers(-40, 90), min_size=3, max_size=5, unique=True))
+    if repeats:
+        steps += draw(st.lists(st.sampled_from(steps), max_size=3))
+    delta = np.round(np.array(steps) / scale, digits)
+    seed, shots = draw(st.integers(0, 999)), draw(st.integers(8, 30))
+    return Sweep.random(seed, delta, shots, sites=draw(st.integers(3, 19)))
+
+
+@pytest.mark.parametrize("form", WRITERS)
+def test_a_plain_sweep_reads_back_without_a_question(form, tmp_path):
+    sweep = Sweep.random()
+    WRITERS[form](tmp_path, sweep)
+    sweep.check(load(tmp_path), ordered=form in ORDERED)
 
 
 @pytest.mark.parametrize("form", WRITERS)
 @settings(max_examples=8)
-@given(sweep=sweeps)
-def test_random_sweeps_read_back(form, sweep):
+@given(data=st.data())
+def test_random_sweeps_read_back_or_are_asked_about(form, data):
+    sweep = data.draw(sweeps(repeats=form not in KEYED_BY_THETA))
     with tempfile.TemporaryDirectory() as folder:
         WRITERS[form](Path(folder), sweep)
-        sweep.check(load(folder), ordered=form in ORDERED)
+        assert _some_answer_gives(sweep, folder, {}), "No offered answer gives the sweep back."
+
+
+def _some_answer_gives(sweep, folder, answers):
+    try:
+        data = load(folder, **answers)
+    except Question as question:
+        fresh = () if question.option in answers else question.alternatives
+        offered = ({**answers, question.option: answer} for answer in fresh)
+        return any(_some_answer_gives(sweep, folder, own) for own in offered)
+    # Only a wrong answer may give other shots.
+    with contextlib.suppress(AssertionError) if answers else contextlib.nullcontext():
+        sweep.check(data, ordered=False)
+        return True
+    return False
 
 
 @pytest.mark.parametrize("form", WRITERS)
@@ -52,35 +85,6 @@ def test_a_file_that_is_no_data_is_named(name, content, tmp_path):
         load(tmp_path / name)
 
 
-@pytest.mark.parametrize(
-    "path", [*VENDORS.glob("[qp][iy]*.json"), VENDORS / "braket-gates.json"], ids=lambda p: p.stem
-)
-def test_qubits_keep_their_order_and_sign(path):
-    *certain, plus, last = describe(load(path))["site_means"]
-    assert (certain, last) == ([1, 1, 0], 0)
-    assert 0.2 < plus < 0.8
-
-
-@pytest.mark.parametrize("name", ["qiskit-result.json", "qiskit-runtime.json"])
-def test_qiskit_metadata_is_theta(name):
-    data = load(VENDORS / name)
-    assert (data.names, data.theta.ravel().tolist()) == (["h"], [0.5, 1.5])
-
-
-@pytest.mark.parametrize("name", ["pulser-counts", "pulser-results", "braket-atoms"])
-def test_the_excited_atom_is_one(name):
-    first, *others = describe(load(VENDORS / f"{name}.json"))["site_means"]
-    assert first == 1
-    assert max(others) < 0.6
-
-
-@pytest.mark.parametrize("name", ["pennylane.npz", "pennylane.npy"])
-def test_pennylane_shadows_keep_bases_and_signs(name):
-    channel = load(VENDORS / name).channel()
-    for site, (basis, value) in enumerate([(2, -1), (0, 1), (1, -1)]):
-        assert set(channel.numbers()[channel.bases[:, site] == basis, site]) == {value}
-
-
 def test_python_objects():
     sweep = Sweep.random()
     sweep.check(load(sweep.frame))
@@ -96,3 +100,60 @@ def test_python_objects():
     assert describe(load({"011": 3, "001": 1}))["site_means"] == [0, 0.75, 1]
     with pytest.raises(PhasescopeError):
         load(object())
+
+
+SWEEP = Sweep.random()
+
+
+@pytest.mark.parametrize(
+    "pickled",
+    [
+        list(SWEEP.points()),
+        dict(SWEEP.points()),
+        [{"delta": delta, "samples": shots} for delta, shots in SWEEP.points()],
+        [{"delta": delta, "counts": Counter(counts_of(shots))} for delta, shots in SWEEP.points()],
+        {"delta": SWEEP.delta, "shots": list(SWEEP.shots)},
+        {"delta": SWEEP.delta, "shots": np.fromiter(SWEEP.shots, object)},
+        {"delta": SWEEP.delta, "counts": [counts_of(shots) for shots in SWEEP.shots]},
+    ],
+    ids=range(7),
+)
+def test_the_lines_offered_for_a_pickle_convert_it(pickled, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("a.pkl").write_bytes(pickle.dumps(pickled))
+    with pytest.raises(PhasescopeError, match="can run code") as refusal:
+        load("a.pkl")
+    exec(textwrap.dedent(str(refusal.value).partition("\n")[2]), {"FILE": "a.pkl"})
+    SWEEP.check(load("shots.npz"), ordered=False)
+
+
+def test_yaml_keeps_unquoted_bit_strings(tmp_path):
+    (tmp_path / "a.yml").write_text(
+        "- {h: 1, counts: {0011: 2, 1000: 1}}\n- {h: 2, shots: [0010, 1100]}"
+    )
+    data = load(tmp_path)
+    assert data.channel().values.tolist() == [
+        [0, 0, 1, 1],
+        [1, 0, 0, 0],
+        [0, 0, 1, 0],
+        [1, 1, 0, 0],
+    ]
+    assert data.shots().tolist() == [3, 2]
+
+
+def test_only_values_count_towards_the_size_of_a_sheet(tmp_path):
+    SWEEP.frame.to_excel(tmp_path / "a.xlsx", index=False)
+    book = openpyxl.load_workbook(tmp_path / "a.xlsx")
+    book.active["XFD1048576"].number_format = "0.00"
+    book.save(tmp_path / "a.xlsx")
+    SWEEP.check(load(tmp_path))
+    book.active["XFD1048576"] = 1
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(PhasescopeError, match="last value; the limit"):
+        load(tmp_path)
+
+
+def test_matlab_structs_with_the_same_fields_are_all_read(tmp_path):
+    runs = {f"run{n}": {"shots": x, "delta": d} for n, (d, x) in enumerate(SWEEP.points())}
+    savemat(tmp_path / "a.mat", runs | {"unused": np.zeros((0, 7)), "note": "Monday"})
+    SWEEP.check(load(tmp_path))

@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from phasescope.data import Parameter
 from phasescope.errors import PhasescopeError
 from phasescope.readers.region import read_region, region_table
 from phasescope.tables import to_csv
@@ -38,3 +41,10 @@ def test_a_spreadsheet_with_rounded_values():
 def test_mistakes_are_named(text, cause):
     with pytest.raises(PhasescopeError, match=cause):
         read_region(text.encode(), DATA)
+
+
+@pytest.mark.parametrize("name", ["=1+1", "=1", "-h", "+x", "@a", "a=b", "J (MHz)", "1"])
+def test_a_region_reads_back_whatever_its_parameters_are_called(name):
+    data = replace(DATA, parameters=(Parameter(name), Parameter("T")))
+    inside, _ = read_region(to_csv(region_table(data, INSIDE)).encode(), data)
+    assert np.array_equal(inside, INSIDE)

@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import numpy as np
 import pytest
 
@@ -128,9 +130,42 @@ def test_reversing_bit_strings_reverses_their_bases(text):
         ("h,bits\nn/a,00110\n" + "1.5,01010\n" * 5, "h is missing in row 2"),
         ("(1.5),00110\n" + "1.5,01010\n" * 5, "row 1, column 1"),
         ("h,state\n0.5,17\n0.5,243\n1.5,9", "no columns of sites"),
+        ("h,bits\n1,001111\n1,010111\n2,111011\n2,1110", "row 5, .* 4 digits"),
+        ("h,bits\n1,101111\n1,110111\n2,111011\n2,1110", "row 5, .* cut short"),
+        ("s0,s1,s2\n0,1,1\n1,0,1\n1,1,0\n0,1,", "Row 5 ends without its last site"),
+        ("bits,weight\n0011,1.959\n0101,1.280\n0111,2", "row 2 is 1.959"),
+        ("bits;weight\n0011;1,959\n0101;1,280\n0111;2", "row 2 is 1.959"),
+        ("bits,count\n0011,1.959\n0101,1.280", "row 2 is 1.959"),
+        ("bits;count\n0011;1.959\n0101;1.280", "thousands or a decimal"),
+        ("state\n+0-\n-+0\n+0\n00+", "row 4, .* 3 of the signs"),
     ],
-    ids=range(15),
+    ids=range(23),
 )
 def test_mistakes_name_the_file_the_row_and_the_cause(text, content, cause):
     with pytest.raises(PhasescopeError, match=f"^a.csv: .*{cause}"):
         text(content)
+
+
+def test_bit_strings_that_a_spreadsheet_cut_to_15_digits_are_refused(text):
+    strings = Sweep.random(sites=20).strings
+    cut = [f"{int(bits):.15g}" for bits in strings]
+    for spell in (lambda n: f"{Decimal(n):f}", lambda n: f"{Decimal(n):020f}"):
+        with pytest.raises(PhasescopeError, match="after the first 15"):
+            text("\n".join(map(spell, cut)), lattice=20)
+    assert text("\n".join(strings)).sites == text("11000000000000000000\n" * 50).sites == 20
+
+
+def test_integers_are_asked_about_and_become_bits():
+    for counts in ({"16": 3, "24": 1}, {16: 3, 24: 1}):
+        with pytest.raises(Question, match="How many sites"):
+            load(counts)
+        assert describe(load(counts, lattice=6))["site_means"] == [0, 1, 0.25, 0, 0, 0]
+    assert load({"16": 3, "24": 1}, lattice=2).channel().numbers().tolist() == [[1, 6], [2, 4]]
+
+
+def test_three_levels_written_as_signs(text):
+    spins = [[1, 0, -1], [0, 0, 0], [-1, -1, 1], [-1, 0, 0]]
+    strings = ["+0-", "000", "--+", "-00"]
+    tables = "\n".join(strings), "h,shot\n" + "".join(f"1,{s}\n" for s in strings)
+    for data in (*map(text, tables), load(dict.fromkeys(strings, 2)), load(strings)):
+        assert data.channel().numbers().tolist() == spins

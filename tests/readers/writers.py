@@ -1,19 +1,23 @@
 """Sweeps with a known content, written as each format's users write them."""
 
+import base64
+import io
 import json
 import zipfile
+import zlib
 from dataclasses import dataclass
 
 import h5py
 import numpy as np
 import pandas as pd
-from scipy.io import savemat
+import yaml
+from scipy.io import netcdf_file, savemat
 
 
 @dataclass
 class Sweep:
     delta: np.ndarray
-    """(points,) ascending."""
+    """(points,) in the order taken."""
     shots: np.ndarray
     """(points, shots, sites) bits."""
 
@@ -44,11 +48,12 @@ class Sweep:
         return zip(self.delta.tolist(), self.shots, strict=True)
 
     def check(self, data, ordered=True):
-        assert data.theta.tolist() == self.delta[:, None].tolist()
-        found = np.repeat(data.channel().numbers(), data.weights(), axis=0)
+        assert data.theta.tolist() == np.unique(self.delta)[:, None].tolist()
         arrange = (lambda rows: rows) if ordered else sorted
-        for ours, theirs in zip(found.reshape(self.shots.shape), self.shots, strict=True):
-            assert arrange(ours.tolist()) == arrange(theirs.tolist())
+        for point, (delta,) in enumerate(data.theta):
+            rows = slice(*data.offsets[point : point + 2])
+            ours = np.repeat(data.channel().numbers(rows), data.weights(rows=rows), axis=0)
+            assert arrange(ours.tolist()) == arrange(self.rows[self.column == delta].tolist())
 
 
 def counts_of(shots):
@@ -88,7 +93,7 @@ def zipped(folder, sweep):
 
 
 def side_table(folder, sweep):
-    names = [f"run_{9 - index}.npy" for index in range(len(sweep.delta))]
+    names = [f"run_{99 - index}.npy" for index in range(len(sweep.delta))]
     for name, shots in zip(names, sweep.shots, strict=True):
         np.save(folder / name, shots)
     pd.DataFrame({"File": names, "delta": sweep.delta}).to_csv(folder / "log.csv", index=False)
@@ -126,7 +131,80 @@ def dump(path, value):
     path.write_text(json.dumps(value))
 
 
+def repeated_files(folder, sweep, spell=str):
+    for index, (delta, shots) in enumerate(sweep.points()):
+        np.savetxt(folder / f"delta_{spell(delta)}_run{index}.txt", shots, fmt="%d")
+
+
+def netcdf(path, dimensions, **variables):
+    """Each variable is (dimensions, values) or (dimensions, values, attributes)."""
+    with netcdf_file(path, "w") as file:
+        for name, length in dimensions.items():
+            file.createDimension(name, length)
+        for name, (along, values, *attributes) in variables.items():
+            variable = file.createVariable(name, "d", along)
+            variable[:] = values
+            for key, value in dict(*attributes).items():
+                setattr(variable, key, value)
+
+
+def netcdf_grid(folder, sweep):
+    dimensions = dict(zip(("shot", "site", "delta"), np.roll(sweep.shots.shape, -1), strict=True))
+    shots = tuple(dimensions), np.moveaxis(sweep.shots, 0, -1)
+    netcdf(folder / "a.nc", dimensions, n=shots, delta=(["delta"], sweep.delta))
+
+
+def labscript(folder, sweep):
+    for number, (delta, shot) in enumerate(zip(sweep.column, sweep.rows, strict=True)):
+        with h5py.File(folder / f"2026-01-04_0003_scan_{number:03}.h5", "w") as file:
+            file.attrs["run number"] = number
+            file.create_group("globals").attrs.update(delta=delta, omega=2.0)
+            file.create_group("globals/main/units").attrs["delta"] = "MHz"
+            file["images/top/atoms/frame"] = np.ones((8, 8), np.uint16)
+            file["results/tweezers/occupation"] = shot
+            file["results/tweezers/photons"] = 40 + 300 * shot.astype(int)
+
+
+def qiskit_pub(shots, **metadata):
+    """As `RuntimeEncoder` writes (..., shots, qubits) bits."""
+    padding = [(0, 0)] * (shots.ndim - 1) + [(-shots.shape[-1] % 8, 0)]
+    np.save(buffer := io.BytesIO(), np.packbits(np.pad(shots[..., ::-1], padding), axis=-1))
+    array = {"__value__": base64.b64encode(zlib.compress(buffer.getvalue())).decode()}
+    bits = {"__type__": "BitArray", "__value__": {"array": array, "num_bits": shots.shape[-1]}}
+    data = {"__type__": "DataBin", "__value__": {"field_names": ["c"], "fields": {"c": bits}}}
+    value = {"data": data, "metadata": {"circuit_metadata": metadata}}
+    return {"__type__": "SamplerPubResult", "__value__": value}
+
+
+def qiskit_result(pubs):
+    return {"__type__": "PrimitiveResult", "__value__": {"pub_results": pubs}}
+
+
+def cirq_result(delta, shots):
+    digits = np.packbits(shots).tobytes().hex()
+    record = {"packed_digits": digits, "binary": True, "shape": shots[:, None].shape}
+    bound = {"param_dict": [["delta", delta]]}
+    return {"cirq_type": "ResultDict", "params": bound, "records": {"m": record}}
+
+
+def matlab_cells(folder, sweep):
+    savemat(
+        folder / "a.mat", {"x": np.fromiter(sweep.shots, object), "delta": sweep.delta, "e": []}
+    )
+
+
 ORDERED = {
+    "netcdf": netcdf_grid,
+    "labscript": labscript,
+    "matlab cells": matlab_cells,
+    "cirq": lambda f, s: dump(f / "a.json", [cirq_result(*point) for point in s.points()]),
+    "qiskit": lambda f, s: dump(
+        f / "a.json", qiskit_result([qiskit_pub(x, delta=d) for d, x in s.points()])
+    ),
+    "repeats": repeated_files,
+    "lettered signs": lambda f, s: repeated_files(
+        f, s, lambda d: f"{d:.4f}".replace("-", "m").replace(".", "p")
+    ),
     "grid": lambda f, s: np.savez(f / "a.npz", snapshots=s.shots, delta=s.delta),
     "list": lambda f, s: np.savez_compressed(f / "a.npz", snapshots=s.rows, delta=s.column),
     "keys": lambda f, s: np.savez(f / "a.npz", **{f"delta={d}": x for d, x in s.points()}),
@@ -167,6 +245,9 @@ ORDERED = {
 }
 
 COUNTED = {
+    "yaml": lambda f, s: (f / "a.yaml").write_text(
+        yaml.safe_dump([{"delta": d, "counts": counts_of(x)} for d, x in s.points()])
+    ),
     "counts by key": lambda f, s: dump(f / "a.json", {d: counts_of(x) for d, x in s.points()}),
     "counts in a list": lambda f, s: dump(
         f / "a.json", [{"delta": d, "shots": len(x), "counts": counts_of(x)} for d, x in s.points()]

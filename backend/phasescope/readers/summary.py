@@ -28,6 +28,7 @@ def describe(data: Dataset) -> dict[str, Any]:
             {"name": c.name, "kind": c.kind, "coding": list(c.coding)} for c in data.channels
         ],
         "site_means": _site_means(data),
+        "correlation": {"time": data.correlation.time, "text": data.correlation.text},
         "dropped": dict(data.dropped),
         "notes": list(data.notes),
         "simulated": data.simulated,
@@ -37,8 +38,10 @@ def describe(data: Dataset) -> dict[str, Any]:
 def _lattice(lattice: Lattice) -> str:
     if lattice.shape is None:
         form = f"{lattice.sites} sites at given positions"
+    elif len(lattice.shape) == 1:
+        form = f"chain of {lattice.sites}"
     else:
-        form = "chain of " * (len(lattice.shape) == 1) + "×".join(map(str, lattice.shape))
+        form = "×".join(map(str, lattice.shape))
     return f"{form}, {'periodic' if lattice.periodic else 'open'}"
 
 

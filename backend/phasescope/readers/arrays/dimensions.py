@@ -133,7 +133,9 @@ def _roles(
         if not np.array_equal(values, np.arange(len(values)))
     }
     others = [d for d in dimensions if d not in lattice + repeated]
-    swept = [d for d in others if d in labelled or PARAMETER_NAME.fullmatch(d)]
+    # Coordinates 0, 1, 2 are those of a parameter only by its name, and if the sites are elsewhere.
+    named = [d for d in others if d in vectors and (lattice or d != dimensions[-1])]
+    swept = [d for d in others if d in labelled or (d in named and PARAMETER_NAME.fullmatch(d))]
     if log.options.axes:
         swept = list(log.apply("axes"))
         if not set(swept) < set(dimensions):

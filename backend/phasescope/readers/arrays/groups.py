@@ -79,7 +79,7 @@ def _cells(name: str, cells: list[Any]) -> list[tuple[str, Any]]:
         if all(cell.size == 1 and cell.dtype.kind in "biuf" for cell in filled):
             return [(name, np.array([cell.item() if cell.size else np.nan for cell in cells]))]
         cells = [cell if cell.size else filled[0][:0] for cell in cells]
-    return [(f"{name}_{number}", cell) for number, cell in enumerate(cells, 1)]
+    return [(f"{name} entry {number}", cell) for number, cell in enumerate(cells, 1)]
 
 
 def from_series(

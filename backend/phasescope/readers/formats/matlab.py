@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
 from phasescope.readers.arrays.groups import from_groups, nested
 from phasescope.readers.files import File
@@ -25,6 +26,12 @@ def read(file: File, log: Log) -> Iterator[Record]:
     return from_groups(nested(variables), log)
 
 
+# The codes of version 5: types of elements, classes of arrays, and a flag.
+_ARRAY, _COMPRESSED = 14, 15
+_DATA_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
+_CONTAINERS, _SPARSE = {1, 2, 3, 16, 17}, 5
+_COMPLEX = 0x800
+
 _NOTHING = np.zeros((0, 0))
 """Stands for an empty variable, and for text."""
 
@@ -41,7 +48,7 @@ def _version_5(path: Path) -> dict[str, Any]:
             return np.fromiter(map(converted, value.ravel(order="F")), object)
         return value if value.dtype.kind in "biuf" else _NOTHING
 
-    limits.check(_inflated_size(path), limits.UNPACKED_BYTES, "unpacked bytes")
+    _check_elements(path)
     return {name: converted(value) for name, value in loadmat(path).items()}
 
 
@@ -73,16 +80,44 @@ def _version_7_3(file: File, log: Log) -> dict[str, Any]:
         return dict(converted(root))
 
 
-def _inflated_size(path: Path) -> int:
-    """The bytes that the variables of a MATLAB file declare, read from their tags alone."""
+def _check_elements(path: Path) -> None:
+    """Check the size and the parts of each variable. SciPy can crash on one that lacks a part."""
     total = 0
     with path.open("rb") as file:
-        tag = struct.Struct("<II" if file.read(128)[126:] == b"IM" else ">II")
+        header = file.read(128)
+        if header[126:] not in (b"IM", b"MI"):  # Version 4 has no tags.
+            return
+        tag = struct.Struct("<II" if header[126:] == b"IM" else ">II")
         while len(start := file.read(8)) == 8:
             kind, size = tag.unpack(start)
-            end = file.tell() + size
-            if kind == 15:  # Compressed.
-                size = tag.unpack(zlib.decompressobj().decompress(file.read(1024), 8))[1]
-            total += size
-            file.seek(end)
-    return total
+            content = file.read(min(size, path.stat().st_size))
+            inflating = zlib.decompressobj()
+            if kind == _COMPRESSED:
+                size = tag.unpack(inflating.decompress(content, 8))[1]
+            limits.check(total := total + size, limits.UNPACKED_BYTES, "unpacked bytes")
+            if kind == _COMPRESSED and size:
+                content = inflating.decompress(inflating.unconsumed_tail, size)
+            _check_array(memoryview(content)[:size], tag)
+
+
+def _check_array(content: memoryview, tag: struct.Struct) -> None:
+    """An array is flags, dimensions, a name, and then the data or arrays that its flags promise."""
+    kinds, place = [], 0
+    while place + 8 <= len(content):
+        kind, size = tag.unpack_from(content, place)
+        if kind >> 16:  # A small element, whose data lies within the tag.
+            kind, size = kind & 0xFFFF, 0
+        if kind == _ARRAY:
+            _check_array(content[place + 8 : place + 8 + size], tag)
+        kinds.append(kind)
+        place += 8 + -(-size // 8) * 8
+    if not kinds:
+        return
+    flags = tag.unpack_from(content, 8)[0]
+    if flags & 0xFF in _CONTAINERS:
+        whole = set(kinds) <= {*_DATA_TYPES, _ARRAY}
+    else:
+        parts = (6 if flags & 0xFF == _SPARSE else 4) + bool(flags & _COMPLEX)
+        whole = set(kinds) <= _DATA_TYPES and len(kinds) >= parts
+    if not whole:
+        raise PhasescopeError("It is damaged: a variable lacks some of its parts.")

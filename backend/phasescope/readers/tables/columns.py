@@ -314,4 +314,7 @@ def _count_column(
             reason = "No shot is repeated, and this column is unlike a parameter."
             log.choose("counts", name or str(column + 1), ["none"], reason)
             return [column]
+        if not blocks and strings and suggestive and np.all(values % 1 == 0) and values.min() > 0:
+            question = f"Does {table.title(column)} count each row's shots? Some rows repeat."
+            log.ask("counts", [name or str(column + 1), "none"], question)
     return []

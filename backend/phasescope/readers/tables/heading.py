@@ -116,7 +116,7 @@ def _is_numbering(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
 
 def _states_a_value(name: str) -> bool:
     """Like `h = 0.5` in a title, and unlike a name that starts as a formula does."""
-    return "=" in name and not name.startswith(("'", "="))
+    return bool(re.search(r"=\s*([-+−.\d]|$)", name)) and not name.startswith(("'", "="))
 
 
 def _header(

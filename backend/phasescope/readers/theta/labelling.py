@@ -118,6 +118,8 @@ class Labelling:
                 varying = {k: v for k, v in varying.items() if np.isfinite(v).mean() >= 0.5}
             named = source.trust == Trust.LOOSE and (not own or log.joined is not None)
             offered |= new if source.trust == Trust.STATED or named else varying
+            if source.trust == Trust.COUNTER and not columns and log.options.parameters is None:
+                self._check_complete(self._lone_labels())
             if source.trust == Trust.PULSE:  # Numbers that change together are one parameter.
                 varying = dict(list({v.tobytes(): (k, v) for k, v in varying.items()}.values()))
             told = [v for k, v in columns.items() if k not in own or not records[0].numbered]
@@ -135,10 +137,7 @@ class Labelling:
             columns = _like(log.joined.names, columns, offered, constants, log)
         elif not columns:
             few = constants if len(constants) <= _FEW_CONSTANTS else ()
-            # A lone label that some records lack would otherwise pool them with those that have it.
-            partial = [k for k, v in self.sources[0].columns.items() if np.isnan(v).any()]
-            partial += [k for r in records for k, v in r.metadata.items() if not math.isfinite(v)]
-            columns = {name: offered[name] for name in (*few, *partial) if name in offered}
+            columns = {name: offered[name] for name in few if name in offered}
         if origins or (offered.keys() - own.keys() and (wanted or len(records) > 1)):
             reason = (
                 f"From {' and '.join(origins)}." if origins else "Nothing else tells files apart."
@@ -146,6 +145,12 @@ class Labelling:
             log.choose("parameters", ",".join(columns) or "none", [*offered, "none"][:20], reason)
         self._check_complete(columns)
         return columns, {name: value for name, value in constants.items() if name not in columns}
+
+    def _lone_labels(self) -> Columns:
+        """Stated labels with one value, which are θ all the same if others give none or NaN."""
+        stated, metadata = (source.columns for source in self.sources[:2])
+        nan = {k for record in self.records for k, v in record.metadata.items() if math.isnan(v)}
+        return stated | {k: v for k, v in metadata.items() if k in nan and np.isfinite(v).any()}
 
     def _wanted(
         self, wanted: Sequence[str], own: Columns, offered: Columns, known: Sequence[str]
@@ -180,7 +185,12 @@ def _like(
     lacking = [name for name in names if name not in columns and name not in constants]
     spare = [name for name in columns if name not in names]
     spare = spare or [name for name in offered if name not in names]
-    if lacking and len(lacking) == len(spare) and log.options.names is None:
-        renamed = dict(zip(spare, lacking, strict=True))
-        return {renamed.get(k, k): v for k, v in (columns | {k: offered[k] for k in spare}).items()}
-    return columns
+    if not lacking or len(lacking) != len(spare):
+        return columns
+    columns |= {name: offered[name] for name in spare}
+    if log.options.names is not None:
+        return columns
+    renamed = dict(zip(spare, lacking, strict=True))
+    reason = f"The new files have {', '.join(spare)} in place of {', '.join(lacking)}."
+    log.choose("names", ",".join(renamed.get(name, name) for name in columns), [], reason)
+    return {renamed.get(name, name): values for name, values in columns.items()}

@@ -20,7 +20,7 @@ from phasescope.readers.theta.labels import numbers_in
 
 PACKAGES = ("bloqade",)
 
-_REPORT_INDEX = ("task_number", "cluster", "perfect_sorting", "pre_sequence")
+_REPORT_INDEX = ("task_number", "perfect_sorting", "pre_sequence")
 
 
 def read(node: dict[str, Any], log: Log) -> list[Record] | None:
@@ -42,7 +42,7 @@ def report(table: Table) -> list[Record] | None:
         return None
     traps = [column for column, name in enumerate(table.names) if name.isdigit()]
     post = np.column_stack([table.numbers(column) for column in traps])
-    filling, pre = (_sequences(table, name, len(traps)) for name in _REPORT_INDEX[2:])
+    filling, pre = (_sequences(table, name, len(traps)) for name in _REPORT_INDEX[1:])
     if np.any(filling != filling[0]):
         raise PhasescopeError("Its tasks fill different traps.")
     record = Record(

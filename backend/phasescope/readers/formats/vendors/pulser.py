@@ -37,7 +37,7 @@ def read(node: dict[str, Any], log: Log) -> list[Record] | None:
 
 
 def read_object(result: Any, log: Log) -> list[Record]:
-    if hasattr(result, "bitstring_counts"):
+    if "bitstring_counts" in vars(result):  # A SampledResult, which has no times.
         return [_counted(result.bitstring_counts, log)]
     if not hasattr(result, "to_abstract_repr"):
         raise NotShots("It holds states, not shots. Give what sample_final_state() returns.")

@@ -18,12 +18,12 @@ from phasescope_ui.forms import Form
 from phasescope_ui.panels import Node
 from phasescope_ui.text import count, label_of, measured
 
-KINDS = {kind: order.label for kind, order in orders.KINDS.items()}
-
 
 def title(job: Job) -> str:
     """A run that a script started has no name, and must still be told from the next."""
-    return job.name or (f"Run {job.id[:4]}" if job.kind == "train" else KINDS[job.kind])
+    return job.name or (
+        f"Run {job.id[:4]}" if job.kind == "train" else orders.KINDS[job.kind].label
+    )
 
 
 def next_name(stem: str, jobs: Sequence[Job]) -> str:
@@ -120,7 +120,7 @@ async def relabel(context: Context, job: str, fields: Fields) -> Outcome:
 @action
 async def ask_delete(context: Context, job: str, _: Fields) -> Outcome:
     found, removal = await context.job(job), await context.api.removal(job)
-    lost = [f"{KINDS[kind]} × {number}" for kind, number in removal.jobs.items()]
+    lost = [f"{orders.KINDS[kind].label} × {number}" for kind, number in removal.jobs.items()]
     if removal.selections:
         lost.append(count(removal.selections, "saved selection"))
     if removal.shares:

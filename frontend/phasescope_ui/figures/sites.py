@@ -207,7 +207,8 @@ class _Tiles:
 
 def _described(image: Image, value: str) -> Trace:
     error = "" if image.errors is None else " ± %{text:.2~g}"
-    hover = f"site %{{customdata}}: %{{{value}:{style.hover_format(image.values)}}}{error}<extra></extra>"
+    digits = style.hover_format(image.values)
+    hover = f"site %{{customdata}}: %{{{value}:{digits}}}{error}<extra></extra>"
     return {"name": plain(image.title), "hovertemplate": hover}
 
 

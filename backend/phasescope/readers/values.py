@@ -73,10 +73,10 @@ def _channel(records: Sequence[Record], index: int, kind: str | None, log: Log) 
     coding = sorted(set(numbers), reverse=pauli)
     if pauli and coding != [1, -1]:
         raise first.error(f"Pauli outcomes must be 0/1 or ±1, not {_listed(alphabet)}.")
-    index = [coding.index(number) for number in numbers]
+    level_of = [coding.index(number) for number in numbers]
     if log.options.missing in alphabet:  # It was added as a level that the usual codings have.
-        index[alphabet.index(log.options.missing)] = MISSING
-    levels = _levels(arrays, alphabet, index)
+        level_of[alphabet.index(log.options.missing)] = MISSING
+    levels = _levels(arrays, alphabet, level_of)
     tidy = tuple(int(number) if number.is_integer() else number for number in coding)
     if pauli:
         name = name if known else "pauli"

@@ -229,6 +229,7 @@ UP_AND_DOWN = np.array([0, 0.5, 1, 0.5, 0])
         ((5, 30, 4, 4), {"a": np.arange(5.0), "b": UP_AND_DOWN}, 5, (4, 4)),
         ((100, 4, 4, 4), {"h": UP_AND_DOWN.repeat(20)}, 3, (4, 4, 4)),
         ((100, 2, 3, 4), {"h": UP_AND_DOWN.repeat(20)}, 3, (2, 3, 4)),
+        ((5, 4, 50, 8), {"h": np.arange(5.0), "rep": np.arange(4)}, 5, (8,)),
         ((100, 4, 4, 4), {}, 1, (4, 4, 4)),
         ((200, 24, 12), {"h": UP_AND_DOWN.repeat(40)}, 3, (24, 12)),
         ((5, 24, 24), {"h": np.arange(5.0), "positions": np.arange(24)}, 5, (24,)),

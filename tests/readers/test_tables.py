@@ -129,7 +129,9 @@ def test_reversing_bit_strings_reverses_their_bases(text):
         ("delta,s0,s1\n", "no rows"),
         ("h,bits\nn/a,00110\n" + "1.5,01010\n" * 5, "h is missing in row 2"),
         ("(1.5),00110\n" + "1.5,01010\n" * 5, "row 1, column 1"),
-        ("h,state\n0.5,17\n0.5,243\n1.5,9", "no columns of sites"),
+        ("h,state\n0.5,17\n0.5,243\n1.5,9", "243 a number whose bits"),
+        ("h,energy\n0.5,17\n0.5,243\n1.5,9", "no columns of sites"),
+        ("bits,h\n011,0.25\n001,0.25\n111,1.75\n101,1.75\n110,1.", "row 6, h: .* cut short"),
         ("h,bits\n1,001111\n1,010111\n2,111011\n2,1110", "row 5, .* 4 digits"),
         ("h,bits\n1,101111\n1,110111\n2,111011\n2,1110", "row 5, .* cut short"),
         ("s0,s1,s2\n0,1,1\n1,0,1\n1,1,0\n0,1,", "Row 5 ends without its last site"),
@@ -139,7 +141,7 @@ def test_reversing_bit_strings_reverses_their_bases(text):
         ("bits;count\n0011;1.959\n0101;1.280", "thousands or a decimal"),
         ("state\n+0-\n-+0\n+0\n00+", "row 4, .* 3 of the signs"),
     ],
-    ids=range(23),
+    ids=range(25),
 )
 def test_mistakes_name_the_file_the_row_and_the_cause(text, content, cause):
     with pytest.raises(PhasescopeError, match=f"^a.csv: .*{cause}"):

@@ -119,11 +119,12 @@ def test_copies_in_single_precision_are_one_point_but_a_fine_scan_is_not():
         {"unix_time": 1_700_000_000 + np.arange(200) // 10},
         {"t": 1.7e12 + np.arange(200) // 40 * 5e4},
         {"rep_counter": np.arange(200) // 10 % 4},
+        {"delta_measured": SWEEP.column + 1e-4 * NOISE},
         {"repeat": np.arange(200) // 10 % 4},
     ],
-    ids=range(4),
+    ids=range(5),
 )
-def test_stamps_and_counters_are_no_parameters(column):
+def test_stamps_counters_and_read_back_copies_are_no_parameters(column):
     SWEEP.check(load(SWEEP.frame.assign(**column)))
 
 
@@ -141,6 +142,15 @@ def test_a_column_that_may_only_count_is_asked_about(column):
     with pytest.raises(Question, match="count or time") as asked:
         load(frame)
     SWEEP.check(load(frame, parameters=asked.value.alternatives[0]))
+
+
+def test_typed_parameters_are_kept_whatever_their_names():
+    assert load(SWEEP.rows, theta="run=1,2;h=0:1:5").names == ["run", "h"]
+
+
+def test_a_column_of_theta_that_is_empty_is_refused():
+    with pytest.raises(PhasescopeError, match="delta is missing in row 1"):
+        load(SWEEP.frame.assign(delta=np.nan))
 
 
 def test_a_quantity_that_is_swept_in_whole_steps_is_a_parameter():

@@ -74,7 +74,7 @@ def read(
 
 
 def _is_path(item: Any) -> bool:
-    bits = isinstance(item, str) and re.fullmatch("[01]+", item) and not os.access(item, os.F_OK)
+    bits = isinstance(item, str) and re.fullmatch("[-+01]+", item) and not os.access(item, os.F_OK)
     return isinstance(item, str | os.PathLike) and not bits
 
 

@@ -13,6 +13,7 @@ from phasescope.readers import geometry, limits, values
 from phasescope.readers.conventions import with_occupations, with_site_order
 from phasescope.readers.errors import naming
 from phasescope.readers.log import Choice, Log, Skipped
+from phasescope.readers.numbers import point_numbers
 from phasescope.readers.pairing import FileTheta, pairing
 from phasescope.readers.records import Record
 from phasescope.readers.theta.sweep import find_sweep
@@ -47,8 +48,8 @@ def assemble(records: Sequence[Record], name: str, log: Log) -> Reading:
     first = kept[0]
     limits.check(sum(record.rows for record in kept), limits.ROWS, f"rows in {name}")
     sweep = find_sweep(kept, log)
-    if len(sweep.theta) > limits.POINTS:
-        limits.check(len(np.unique(sweep.theta, axis=0)), limits.POINTS, f"θ points in {name}")
+    points = point_numbers(sweep.theta.T, len(sweep.sizes))
+    limits.check(points.max() + 1, limits.POINTS, f"θ points in {name}")
     channels = values.channels(kept, log)
     lattice = geometry.lattice(kept, channels[0], log)
     counts, sizes = _counts(kept), sweep.sizes
@@ -58,7 +59,7 @@ def assemble(records: Sequence[Record], name: str, log: Log) -> Reading:
         shots[unwanted] = 0
     if not shots.any():
         raise _no_shots(first, dropped)
-    files = pairing(kept, sweep, shots)
+    files = pairing(kept, sweep, points, shots)
     index = {file.file: number for number, file in enumerate(files)}
     origin = np.repeat(np.array([index[r.source] for r in kept], np.int32), [r.rows for r in kept])
     if not shots.all():
@@ -68,7 +69,6 @@ def assemble(records: Sequence[Record], name: str, log: Log) -> Reading:
         counts, origin = None if counts is None else counts[rows], origin[rows]
     with naming(first.source):
         data = Dataset.build(sweep.parameters, sweep.theta, sizes, channels, lattice, counts)
-    points = np.unique(sweep.theta + 0.0, axis=0, return_inverse=True)[1].ravel()
     if np.any(np.diff(points) < 0):
         origin = origin[np.argsort(np.repeat(points, sizes), kind="stable")]
     if holdout := log.apply("holdout"):
@@ -106,6 +106,8 @@ def _check(record: Record, first: Record) -> None:
         wrong = ~((counts >= 0) & (counts == np.round(counts)))
         if wrong.any():
             row = int(np.argmax(wrong))
+            if np.isnan(counts[row]):
+                raise PhasescopeError(f"The count is missing in {record.place(row)}.")
             raise PhasescopeError(
                 f"The count in {record.place(row)} is {counts[row]:g}, but it must be a whole "
                 "number of shots. Weights and probabilities carry no error bars: multiply "

@@ -8,6 +8,7 @@ from phasescope.data import Dataset
 from phasescope.readers.errors import Question, UnusedOption
 from phasescope.readers.options import ReadOptions
 
+_NOTHING_TO_DO = (("transpose", False), ("rounding", "none"), ("parameters", ("none",)))
 _LISTS_OF_NAMES = ("channels", "ignore", "parameters")
 
 
@@ -65,7 +66,7 @@ class Log:
     def check_applied(self, options: Iterable[str] = ReadOptions.model_fields) -> None:
         for option in options:
             value = getattr(self.options, option)
-            if value is None or option in self.inherited or _text(value) in ("none", "false"):
+            if value is None or option in self.inherited or (option, value) in _NOTHING_TO_DO:
                 continue
             for name in value if option in _LISTS_OF_NAMES else [""]:
                 if (option, name) not in self.applied:

@@ -44,8 +44,17 @@ def counts_up(values: Array) -> bool:
     return len(distinct) > 1 and distinct[0] in (0, 1) and bool(np.all(np.diff(distinct) == 1))
 
 
+def point_numbers(columns: Iterable[Array], rows: int) -> Array:
+    """(rows,) each row's rank among the distinct rows. A missing value is one value."""
+    ranks = np.zeros(rows, np.int64)
+    # Ranking one column at a time is several times as fast as np.unique along an axis.
+    for column in columns:
+        values, index = np.unique(column, return_inverse=True)
+        ranks = np.unique(ranks * len(values) + index, return_inverse=True)[1]
+    return ranks
+
+
 def count_points(columns: Iterable[Array]) -> int:
-    """The distinct rows of equally long columns. A missing value is one value."""
+    """The distinct rows of equally long columns; 1 if there are none."""
     columns = list(columns)
-    table = np.nan_to_num(np.column_stack(columns), nan=np.inf) if columns else np.zeros((1, 1))
-    return len(np.unique(table, axis=0))
+    return int(point_numbers(columns, len(columns[0])).max(initial=0)) + 1 if columns else 1

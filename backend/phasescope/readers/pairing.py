@@ -20,8 +20,10 @@ class FileTheta:
     """The lowest and the highest value of each parameter."""
 
 
-def pairing(records: Sequence[Record], sweep: Sweep, shots: Array) -> tuple[FileTheta, ...]:
-    """In the order of θ. `shots` are those kept of each row, running through the records."""
+def pairing(
+    records: Sequence[Record], sweep: Sweep, points: Array, shots: Array
+) -> tuple[FileTheta, ...]:
+    """In the order of θ, from the point of each block and the shots kept of each row."""
     starts = np.cumsum(sweep.sizes) - sweep.sizes
     block_shots = np.add.reduceat(shots, starts, dtype=np.int64)
     record_of_block = np.searchsorted(np.cumsum([r.rows for r in records]), starts, side="right")
@@ -32,12 +34,13 @@ def pairing(records: Sequence[Record], sweep: Sweep, shots: Array) -> tuple[File
     files = []
     for source, pieces in parts.items():
         blocks = np.concatenate(pieces)
-        points = np.unique(sweep.theta[blocks], axis=0)
         spans = {
             parameter.name: (float(column.min()), float(column.max()))
-            for parameter, column in zip(sweep.parameters, points.T, strict=True)
+            for parameter, column in zip(sweep.parameters, sweep.theta[blocks].T, strict=True)
         }
-        files.append(FileTheta(source, int(block_shots[blocks].sum()), len(points), spans))
+        files.append(
+            FileTheta(source, int(block_shots[blocks].sum()), len(np.unique(points[blocks])), spans)
+        )
     return tuple(sorted(files, key=lambda file: list(file.theta.values())))
 
 

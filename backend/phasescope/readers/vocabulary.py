@@ -44,8 +44,8 @@ SETTINGS_NAME = _either(
 COUPLINGS_NAME = _either(r"couplings?|fields|disorder|js?|j_?ij|h_?i")
 """Of the many parameters of one point."""
 PARAMETER_NAME = re.compile(
-    r"([a-hlo-qs-zA-Z]|[^\W\da-zA-Z_])([xyzc]|_?\d+|_\w+)?|(?i:.*("
-    r"alpha|beta|gamma|delta|epsilon|theta|kappa|lambda|mu|tau|phi|omega|detun|rabi|field|coupling"
+    r"([a-hlo-qs-zA-Z]|[^\W\da-zA-Z_])([xyzc]|_?\d+|_\w+)?|(?i:(.*[ _])?("
+    r"alpha|beta|gamma|delta|epsilon|theta|kappa|lambda|mu(?!l)|tau|phi|omega|detun|rabi|field|coupling"
     r"|temp|time|duration|depth|step|size|length|angle|freq|power|spacing|strength).*)"
 )
 """Quantities, which are swept even at 0, 1, 2. Every lone letter is one but i, j, k, m, n, r."""

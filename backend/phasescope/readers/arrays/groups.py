@@ -12,8 +12,8 @@ from phasescope.readers.errors import NotShots, naming
 from phasescope.readers.files import natural
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
-from phasescope.readers.tables.columns import from_table
 from phasescope.readers.tables.frames import from_columns
+from phasescope.readers.tables.shots import from_table
 from phasescope.readers.theta.labels import pattern, signed_order
 from phasescope.readers.vocabulary import (
     COUPLINGS_NAME,

@@ -16,6 +16,7 @@ from phasescope.choosing import lengths, typed_axes
 from phasescope.errors import PhasescopeError
 from phasescope.readers.errors import Question
 from phasescope.readers.log import Log
+from phasescope.readers.numbers import count_points
 from phasescope.readers.vocabulary import (
     BOOKKEEPING_NAME,
     SITE_NAME,
@@ -106,7 +107,11 @@ def _may_be_axis(name: str, vector: Array, shape: tuple[int, ...]) -> bool:
     of_sites = {*shape[-2:], *(math.prod(shape[start:]) for start in range(1, len(shape)))}
     if SITE_NAME.fullmatch(name) and len(vector) in of_sites:
         return False
-    return not BOOKKEEPING_NAME.fullmatch(name)
+    if not BOOKKEEPING_NAME.fullmatch(name):
+        return True
+    # Repetitions may have an axis of their own, before the shots.
+    depths = (depth for depth in range(2, len(shape) - 1) if shape[depth - 1] == len(vector))
+    return any(Layout(shape, depth).hides_shots for depth in depths)
 
 
 def _preferring(layouts: list[Layout], fits: Callable[[Layout], bool]) -> list[Layout]:
@@ -166,7 +171,7 @@ def _points(flat: Layout, vectors: Mapping[str, Array], log: Log) -> int:
     """The distinct θ of a list, whether its arrays hold them or they were typed."""
     if not flat.axes:
         return math.prod(map(len, typed_axes(log.options.theta or "").values()))
-    return len(np.unique(np.column_stack([vectors[name] for name in flat.axes]), axis=0))
+    return count_points(vectors[name] for name in flat.axes)
 
 
 def _is_grid(flat: Layout, grid: Layout, points: int, log: Log) -> bool:
@@ -203,7 +208,7 @@ def _check(layout: Layout, vectors: Mapping[str, Array], log: Log, settled: bool
 
 
 def _no_axes(shape: tuple[int, ...]) -> Question:
-    axes = zip("abcdef", shape[:-3] or shape[:1], strict=False)
+    axes = zip("abcdef", shape[: max(int(np.argmax(shape[:-1])), 1)], strict=False)
     example = ";".join(f"{name}=0:1:{length}" for name, length in axes)
     return Question(
         f"Shape {shape} looks like a grid, but no arrays give its axes. They can be typed, as in "

@@ -15,8 +15,8 @@ from phasescope.readers.formats import vendors
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
 from phasescope.readers.tables.cells import is_string, sort
-from phasescope.readers.tables.columns import from_table
 from phasescope.readers.tables.frames import from_columns
+from phasescope.readers.tables.shots import from_table
 from phasescope.readers.tables.strings import counted
 from phasescope.readers.theta.labels import NUMBER, numbers_in
 from phasescope.readers.theta.sidecars import Settings

@@ -21,8 +21,8 @@ from phasescope.readers.formats import pickles
 from phasescope.readers.log import Log
 from phasescope.readers.numbers import exact, is_bit_like, runs
 from phasescope.readers.records import Record
-from phasescope.readers.tables.columns import from_table
 from phasescope.readers.tables.frames import from_columns
+from phasescope.readers.tables.shots import from_table
 from phasescope.readers.theta.labels import labels
 from phasescope.readers.theta.sidecars import Item, Settings
 from phasescope.readers.vocabulary import (

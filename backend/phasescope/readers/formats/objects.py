@@ -13,8 +13,8 @@ from phasescope.readers.formats.documents import from_document
 from phasescope.readers.formats.npy import from_array
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
-from phasescope.readers.tables.columns import from_table
 from phasescope.readers.tables.frames import data_frame
+from phasescope.readers.tables.shots import from_table
 
 
 def read_object(source: Any, log: Log) -> list[Record]:

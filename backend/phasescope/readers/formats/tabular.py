@@ -8,7 +8,7 @@ from phasescope.readers.basis_files import numbered_bases
 from phasescope.readers.formats import vendors
 from phasescope.readers.log import Log
 from phasescope.readers.tables.cells import Table
-from phasescope.readers.tables.columns import from_table
+from phasescope.readers.tables.shots import from_table
 from phasescope.readers.theta.sidecars import Item, side_table
 from phasescope.readers.vocabulary import (
     BASES_NAME,

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
 from phasescope.readers.files import File
 from phasescope.readers.formats.documents import document_items
@@ -40,8 +41,12 @@ def read(file: File, log: Log) -> Sequence[Item]:
             return [item.value if item.id == "scalar" else content(item) for item in node.value]
         return [content(item) for item in node.value]
 
-    with open_text(file.path) as stream:
-        documents = [content(node) for node in yaml.compose_all(stream, yaml.BaseLoader)]
+    try:
+        with open_text(file.path) as stream:
+            documents = [content(node) for node in yaml.compose_all(stream.read(), yaml.BaseLoader)]
+    except yaml.MarkedYAMLError as error:
+        cause = f"{error.problem}, in row {error.problem_mark.line + 1}"
+        raise PhasescopeError(f"It is cut short or not valid YAML: {cause}.") from None
     return document_items(documents[0] if len(documents) == 1 else documents, log)
 
 

@@ -36,8 +36,12 @@ def string_columns(table: Table, free: Sequence[int], log: Log) -> list[int]:
     sequences = [name for name in spelled if PRE_NAME.fullmatch(name) or POST_NAME.fullmatch(name)]
     if names := log.listed("channels", spelled) or (sequences if len(sequences) == 2 else []):
         return [spelled[name] for name in names]
-    column = _string_column(table, free, log)
-    return [] if column is None else [column]
+    if (column := _string_column(table, free, log)) is not None:
+        return [column]
+    # With no room for columns of sites, whole numbers under such a name stand for bit strings.
+    named = [c for c in spelled.values() if _STRING_NAME.fullmatch(table.names[c])]
+    narrow = len(free) <= 4 and not any(_NUMBERED.fullmatch(table.names[c]) for c in free)
+    return [c for c in named if narrow and all(map(str.isdigit, table.sample(c)))][:1]
 
 
 def _string_column(table: Table, free: Sequence[int], log: Log) -> int | None:

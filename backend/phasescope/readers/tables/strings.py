@@ -26,9 +26,6 @@ _WRAPPING = " ,_[]()|>⟩'\"=:".encode()
 _ATOMS = bytes.maketrans(b"gre", b"01/")
 """Ground, Rydberg and empty. The slash comes just before 0."""
 _SIGNS = re.compile(rb"[ |'\"]*[-+0 ]+[>'\"]*")
-_KEPT_DIGITS = 15
-"""Of a number in a spreadsheet."""
-_MANY_ONES = 10
 
 
 def in_entry(row: int, cause: str) -> PhasescopeError:
@@ -38,7 +35,7 @@ def in_entry(row: int, cause: str) -> PhasescopeError:
 
 def counted(shots: Any, log: Log, basis: str = "", width: int | None = None) -> Record:
     """From `{bit string: count}`, `{integer: count}` or a list of bit strings."""
-    keys = [key if isinstance(key, str) else f"{key:#b}" for key in shots]
+    keys = [_spelled(key) for key in shots]
     width = len(basis) if basis.isalpha() and len(basis) > 1 else width
     record = outcomes(np.array([key.encode() for key in keys]), log, in_entry, width)
     if re.fullmatch(r"[01]+( [01]+)+", keys[0]):  # Qiskit's registers, even of one bit each.
@@ -46,6 +43,12 @@ def counted(shots: Any, log: Log, basis: str = "", width: int | None = None) -> 
     if isinstance(shots, dict):
         record = replace(record, counts=np.array(list(shots.values()), float))
     return in_basis(record, basis) if basis else record
+
+
+def _spelled(key: Any) -> str:
+    if isinstance(key, tuple):  # As pytket counts.
+        return str(list(map(int, key)))
+    return key if isinstance(key, str) else f"{key:#b}"
 
 
 def in_basis(record: Record, letters: str) -> Record:
@@ -77,27 +80,6 @@ def outcomes(cells: Array, log: Log, blame: Blame, width: int | None = None) -> 
         values = np.where(values < 0, np.float16("nan"), values)
     qiskit = first.startswith(b"0x") or re.fullmatch(rb"(?=.*[01]{2})[01]+( [01]+)+", first)
     return Record({"snapshots": values}, bit_order="right" if qiskit else "unstated")
-
-
-def check_uncut(cells: Array, blame: Blame) -> None:
-    """Refuse a table's bit strings if the file ends within one, or they lost digits as numbers."""
-    sizes = np.strings.str_len(cells)
-    whole = sizes[0] > sizes[-1] and np.all(sizes[:-1] == sizes[0]) and len(sizes) > 2
-    if whole and cells[0].isdigit() and max(cells[-1], default=0) <= ord("1"):
-        cause = f"the bit string has {sizes[-1]} digits, but others have {sizes[0]}."
-        raise blame(len(cells) - 1, f"{cause} Is the file cut short?")
-    numbers = [cell.lstrip(b"0") for cell in cells[:2000].tolist() if cell.isdigit()]
-    long = [number for number in numbers if len(number) > _KEPT_DIGITS]
-    # Were the digits kept, those after the cut would hold about as many ones as those before it.
-    before = sum(n[:_KEPT_DIGITS][_KEPT_DIGITS - len(n) :].count(b"1") for n in long)
-    if before >= _MANY_ONES and not any(b"1" in number[_KEPT_DIGITS:] for number in long):
-        row = next(row for row, cell in enumerate(cells.tolist()) if cell.lstrip(b"0") == long[0])
-        raise blame(
-            row,
-            f"every digit after the first {_KEPT_DIGITS} is 0, as when a spreadsheet takes bit "
-            "strings for numbers. Save them as text. If those sites are empty, write the "
-            "strings as |0101>.",
-        )
 
 
 def bases(cells: Array, blame: Blame) -> Array:

@@ -5,10 +5,16 @@ from collections.abc import Container, Sequence
 import numpy as np
 
 from phasescope.arrays import Array
+from phasescope.readers.errors import Question
 from phasescope.readers.log import Log
-from phasescope.readers.numbers import count_points, counts_up, runs
+from phasescope.readers.numbers import count_points, runs
 from phasescope.readers.records import Record
-from phasescope.readers.vocabulary import AUXILIARY_NAME, PARAMETER_NAME, TIME_NAME
+from phasescope.readers.vocabulary import (
+    AUXILIARY_NAME,
+    BOOKKEEPING_NAME,
+    PARAMETER_NAME,
+    TIME_NAME,
+)
 
 _UNIX_TIME = 1e9
 """Passed in 2001."""
@@ -60,12 +66,19 @@ def is_clock(name: str, values: Array) -> bool:
 
 
 def sifted(
-    records: Sequence[Record], columns: Columns, labelled: Sequence[str], log: Log
+    records: Sequence[Record],
+    columns: Columns,
+    certain: Container[str],
+    labelled: Sequence[str],
+    log: Log,
 ) -> tuple[Columns, dict[str, float]]:
     """The columns that were set by the experimenter, and a table's constants.
 
-    `labelled` are the parameters that the files' names or metadata add.
+    `certain` ones are kept. `labelled` are the parameters that the files' names or metadata add.
     """
+    sure = {name: values for name, values in columns.items() if name in certain}
+    labelled = [*labelled, *(name for name, values in sure.items() if runs(values) > 1)]
+    columns = {name: values for name, values in columns.items() if name not in sure}
     for name in [name for name, values in columns.items() if is_clock(name, values)]:
         log.skip(name, "It holds time stamps. The option `parameters` can keep it.")
         columns = {key: values for key, values in columns.items() if key != name}
@@ -73,11 +86,15 @@ def sifted(
     distinct = {name: len(np.unique(values)) for name, values in columns.items()}
     restless = {name for name, values in columns.items() if is_restless(values, sizes)}
     noisy = [name for name in columns if name in restless and 2 * distinct[name] > sizes.sum()]
-    results = {name for name in columns if name in noisy or AUXILIARY_NAME.fullmatch(name)}
+    results = {
+        name
+        for name in columns
+        if name in noisy or AUXILIARY_NAME.fullmatch(name) or BOOKKEEPING_NAME.fullmatch(name)
+    }
     swept = [name for name in columns if name not in results and distinct[name] > 1]
     if not swept and not labelled:
         _check_noise(records[0], {name: columns[name] for name in noisy}, log)
-        return columns, {}
+        return columns | sure, {}
     steady = [name for name in swept if name not in restless]
     for name in (name for name in columns if name in restless and (steady or labelled)):
         # A parameter that is scanned shot by shot takes each of its values about equally often.
@@ -90,37 +107,43 @@ def sifted(
             log.ask("parameters", [",".join([*names, *labelled]) for names in answers], question)
     for name in (name for name in columns if name in results):
         log.skip(name, "It looks like a result or a counter. The option `parameters` can keep it.")
+    for name in (name for name, values in columns.items() if np.isnan(values).all()):
+        log.skip(name, "It is empty.")
     tabular = records[0].lines is not None
     fixed = {n: float(v[0]) for n, v in columns.items() if distinct[n] == 1 and tabular}
     kept = {n: v for n, v in columns.items() if n not in results and n not in fixed}
-    return kept, {n: value for n, value in fixed.items() if n not in results and value == value}
+    return kept | sure, {
+        n: value for n, value in fixed.items() if n not in results and value == value
+    }
 
 
 def _check_noise(record: Record, noisy: Columns, log: Log) -> None:
     """Where only values that differ in every shot are left, each shot would be a point."""
     for name, values in noisy.items():
         steps = np.diff(np.unique(values))
-        if not np.allclose(steps, steps[0], rtol=1e-3, atol=0):
+        scanned = np.allclose(steps, steps[0], rtol=1e-3, atol=0)
+        if not scanned and log.options.rounding in (None, "groups"):
             question = (
                 f"{record.source}: {name} differs in nearly every shot. Is it to be rounded to a "
                 f"step, as in {name}=0.01, or is each value a point (none)?"
             )
-            log.ask("rounding", [], question)
+            raise Question(question, "rounding")
 
 
 def check_counters(columns: Columns, certain: Container[str], log: Log) -> None:
-    """Ask about a column that splits the points of the others, but may just count or time shots."""
-    doubtful = {
-        name: values
-        for name, values in columns.items()
-        if name not in certain and (TIME_NAME.fullmatch(name) or not PARAMETER_NAME.fullmatch(name))
-    }
-    for name, values in doubtful.items():
-        others = [other for other in columns if other != name]
-        points = count_points(columns.values())
-        if not 1 < count_points(columns[other] for other in others) < points:
+    """Ask about a column that is swept beside others, but may just count or time the shots."""
+    for name, values in columns.items():
+        timed, quantity = TIME_NAME.fullmatch(name), PARAMETER_NAME.fullmatch(name)
+        if name in certain or (quantity and not timed):
             continue
-        through = np.all(np.diff(values) >= 0) and len(np.unique(values)) == points
-        if through or (counts_up(values) and not TIME_NAME.fullmatch(name)):
+        distinct, others = np.unique(values), [other for other in columns if other != name]
+        counting = not timed and np.all(np.diff(distinct) == 1)
+        rising = np.all(np.diff(values) >= 0)
+        if len(distinct) < 2 or not (counting or rising):
+            continue
+        points = count_points(columns[other] for other in others)
+        # A clock gives each point several values of its own, or counts from 1970.
+        splits = points < len(distinct) == count_points(columns.values())
+        if points > 1 and (counting or splits or distinct[0] > _UNIX_TIME):
             question = f"Is {name} a parameter, or does it only count or time the repetitions?"
             log.ask("parameters", [",".join(others), ",".join(columns)], question)

@@ -50,7 +50,9 @@ class Labelling:
         # How names are spelled is worth a question only if they are needed.
         given = [*own.values(), *metadata.values()]
         index = np.repeat(np.arange(len(records)), self.blocks)
-        needed = not given or count_points([*given, index]) > count_points(given)
+        needed = (
+            len(records) == 1 or not given or count_points([*given, index]) > count_points(given)
+        )
         by_hand = not records[0].machine_named
         spelled = log.options.hyphens or log.options.underscores
         named = path_labels(
@@ -168,7 +170,7 @@ class Labelling:
             if not (known := np.isfinite(column)).all():
                 index = int(np.searchsorted(np.cumsum(self.blocks), known.argmin(), "right"))
                 raise self.records[index].error(
-                    f"It gives no number for {name}, as the others do. Rename it, or leave it out "
+                    f"It gives no number for {name}, as the others do. Correct it, or leave it out "
                     "with the option `exclude`."
                 )
 

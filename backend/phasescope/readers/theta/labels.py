@@ -26,7 +26,10 @@ _IDENTIFIER = re.compile(
     r"(?<![^\W_])([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=[a-z]*\d)(?=\d*[a-z])([0-9a-f]{8,}|[0-9a-v]{20}))(?![^\W_]|\.\d)"
 )
 """A UUID, a hash or a job's id."""
-_COUNTER = r"file|sheet|run|part|batch|chunk|job|task|rep|seed|day|copy|entry|circuit|point|id"
+_COUNTER = (
+    r"file|sheet|run|part|batch|chunk|job|task|rep|repeat|trial|iter|seed|day|copy|entry|circuit"
+    r"|point|id"
+)
 _FILLER = (
     r"samples?|shots?|snapshots?|data|results?|counts?|bits|bitstrings?|outcomes?|measurements?"
     rf"|sweep|scan|train|test|angles|configs?|spins|{_COUNTER}"

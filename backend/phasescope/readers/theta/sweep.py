@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from phasescope.arrays import Array
+from phasescope.choosing import typed_axes
 from phasescope.data import Parameter
 from phasescope.readers import limits
 from phasescope.readers.errors import Question
@@ -18,7 +19,7 @@ from phasescope.readers.theta.columns import (
     sifted,
 )
 from phasescope.readers.theta.labelling import Labelling
-from phasescope.readers.theta.rounding import merge_copies, rounded
+from phasescope.readers.theta.rounding import check_steps, rounded
 from phasescope.readers.theta.typed import with_typed
 
 
@@ -39,29 +40,28 @@ def find_sweep(records: Sequence[Record], log: Log) -> Sweep:
         records = [_in_runs(record) for record in with_typed(records, log)]
     sizes = np.concatenate([record.blocks for record in records])
     units = {name: unit for record in records for name, unit in record.units.items()}
-    columns, constants = own_columns(records), dict[str, float]()
-    # Our own files and typed values need no second look.
-    settled = bool(records[0].facts or log.options.theta) and not log.options.rounding
-    if not settled:
-        columns = rounded(columns, sizes, log)
-    labelling = None
-    if log.options.theta is None or records[0].numbered:
-        labelling = Labelling(records, columns, log)
-        units |= labelling.units
-    if log.options.parameters is None and not records[0].facts:
-        columns, constants = sifted(records, columns, labelling.varying() if labelling else [], log)
+    columns = own_columns(records)
+    # Typed values, and those in our own files, are taken as they are.
+    certain = set(columns if records[0].facts else typed_axes(log.options.theta or ""))
+    columns = rounded(columns, certain, sizes, log)
+    # Typed values replace the labels, unless each record's sweep got the same ones.
+    labelled = log.options.theta is None or records[0].numbered
+    labelling = Labelling(records, columns, log) if labelled else None
+    constants: dict[str, float] = {}
+    if log.options.parameters is None:
+        varying = labelling.varying() if labelling else []
+        columns, constants = sifted(records, columns, certain, varying, log)
     check_complete(records, columns)
     if labelling:
         own = set(columns)
         columns, constants = labelling.added_to(columns, constants, known)
-        if not settled:
-            columns |= rounded({k: v for k, v in columns.items() if k not in own}, sizes, log)
+        columns = rounded(columns, own, sizes, log)
+        units |= labelling.units
+        certain |= labelling.certain
     limits.check(len(columns), limits.PARAMETERS, f"parameters in {records[0].source}")
-    if not records[0].facts:
-        columns = {name: merge_copies(values) for name, values in columns.items()}
-        if labelling and log.options.parameters is None:
-            certain = {name for name, unit in units.items() if unit} | labelling.certain
-            check_counters(columns, certain, log)
+    check_steps(columns, log)
+    if log.options.parameters is None:
+        check_counters(columns, certain | {name for name in units if units[name]}, log)
     theta = np.column_stack([np.zeros((len(sizes), 0)), *columns.values()])
     named = _renamed(list(columns), [units.get(name, "") for name in columns], log)
     return Sweep(named, theta, sizes, constants)

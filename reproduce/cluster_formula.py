@@ -8,9 +8,9 @@ import numpy as np
 import phasescope as ps
 from phasescope.arrays import Array
 from phasescope.data import Channel, Dataset
-from phasescope.symbolic.expression import compute
+from phasescope.observables.expression import compute
+from phasescope.observables.observable import Observable
 from phasescope.symbolic.formula import Formula
-from phasescope.symbolic.model import Model
 from reproduce.drawing import heat
 from reproduce.frame import Page, layer, simulated
 
@@ -34,7 +34,7 @@ def _published(r: Array) -> Array:
     return -0.20 + 0.07 / (r - 0.95)
 
 
-def _pair_weights(model: Model, r: Array) -> Array:
+def _pair_weights(model: Observable, r: Array) -> Array:
     """At every distance of a chain. The term is a mean over pairs, and the paper's f a sum."""
     (term,), (weight,) = model.terms, model.weights
     assert term.kernel is not None

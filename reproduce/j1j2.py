@@ -10,8 +10,8 @@ from sklearn.metrics import roc_auc_score
 
 from phasescope.arrays import Array
 from phasescope.data import Dataset
-from phasescope.symbolic.model import Model, values_of
-from phasescope.symbolic.sampling import Contrast
+from phasescope.observables.observable import Observable, values_of
+from phasescope.symbolic.contrast import Contrast
 from phasescope.vae.run import Run
 from reproduce.frame import layer, simulated, trained
 
@@ -30,7 +30,7 @@ class Phase:
     exact: Array
     """The correlator that f should follow, with the sign that makes it larger inside."""
 
-    def score(self, model: Model) -> tuple[float, float]:
+    def score(self, model: Observable) -> tuple[float, float]:
         """Spearman and AUC of the mean of f over each point's held-out shots."""
         held = Contrast.of(sweep(), self.inside, None).shots("score", 10**7)
         f = held.means(values_of([model], held))[0, self.scored]

@@ -63,7 +63,7 @@ def _search(seed: int, **keywords: Any) -> list[str]:
         **keywords,
     )
     found = next((r for r in formula.rungs if _DIAGONAL in [t.name for t in r.terms]), None)
-    return [f"`{found.written('text')}`" if found else "not on the ladder", f"`{formula.text}`"]
+    return [f"`f = {found.written('text')}`" if found else "not on the ladder", f"`{formula.text}`"]
 
 
 def main(page: Page) -> None:

@@ -7,20 +7,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from phasescope.analysis.discovery import discover as discover
     from phasescope.analysis.gauge import find_gauge as find_gauge
     from phasescope.analysis.look import first_look as first_look
-    from phasescope.analysis.pauli import measure as measure
     from phasescope.analysis.pca import pca as pca
-    from phasescope.analysis.stability import stability as stability
-    from phasescope.analysis.suggest import suggest as suggest
     from phasescope.data import Dataset as Dataset
     from phasescope.errors import PhasescopeError as PhasescopeError
+    from phasescope.observables.measuring import measure as measure
+    from phasescope.phases.regimes.cards import discover as discover
+    from phasescope.phases.regimes.next_points import suggest as suggest
+    from phasescope.phases.regimes.stability import stability as stability
     from phasescope.readers import load as load
     from phasescope.readers import save as save
     from phasescope.symbolic import explain as explain
     from phasescope.systems import simulate as simulate
-    from phasescope.vae.api import train as train
+    from phasescope.training import train as train
     from phasescope.vae.run import Run as Run
 
 __version__ = "0.1.0"
@@ -29,18 +29,18 @@ _HOMES = {
     "Dataset": "data",
     "PhasescopeError": "errors",
     "Run": "vae.run",
-    "discover": "analysis.discovery",
+    "discover": "phases.regimes.cards",
     "explain": "symbolic",
     "find_gauge": "analysis.gauge",
     "first_look": "analysis.look",
     "load": "readers",
-    "measure": "analysis.pauli",
+    "measure": "observables.measuring",
     "pca": "analysis.pca",
     "save": "readers",
     "simulate": "systems",
-    "stability": "analysis.stability",
-    "suggest": "analysis.suggest",
-    "train": "vae.api",
+    "stability": "phases.regimes.stability",
+    "suggest": "phases.regimes.next_points",
+    "train": "training",
 }
 
 

@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ import numpy as np
 from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
 
-FORMAT = 1
+FORMAT = 2
 
 
 @contextmanager
@@ -46,14 +46,22 @@ def write_record(folder: Path, facts: Mapping[str, Any], arrays: Mapping[str, Ar
         np.save(folder / f"{name}.npy", array, allow_pickle=False)
 
 
-def read_record(folder: Path) -> tuple[dict[str, Any], dict[str, Array]]:
-    """The facts and the read-only arrays of a record. Large arrays are mapped, not read."""
+def read_record(
+    folder: Path, upgrade: Callable[[dict[str, Any], dict[str, Array]], None] | None = None
+) -> tuple[dict[str, Any], dict[str, Array]]:
+    """The facts and the read-only arrays of a record. Large arrays are mapped, not read.
+
+    `upgrade` rewrites those of format 1 in place, if this kind of record has changed since.
+    """
     facts = json.loads((folder / "record.json").read_text(encoding="utf-8"))
-    if facts.pop("format") > FORMAT:
+    if (version := facts.pop("format")) > FORMAT:
         raise PhasescopeError(
             f"{folder.name} was written by a newer Phasescope. Upgrade to open it."
         )
-    return facts, {
+    arrays = {
         path.stem: np.asarray(np.load(path, mmap_mode="r" if path.stat().st_size > 2**20 else None))
         for path in folder.glob("*.npy")
     }
+    if version == 1 and upgrade:
+        upgrade(facts, arrays)
+    return facts, arrays

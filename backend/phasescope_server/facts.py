@@ -8,9 +8,9 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from phasescope.analysis.discovery import Card
-from phasescope.analysis.stability import Persistence
 from phasescope.arrays import Array
+from phasescope.phases.regimes.cards import Card
+from phasescope.phases.regimes.stability import Persistence
 from phasescope.readers import Choice, FileTheta
 from phasescope.readers.log import Skipped
 from phasescope.symbolic.summary import Summary

@@ -5,9 +5,9 @@ from typing import Annotated, Literal, get_args
 from pydantic import Field
 
 from phasescope import symbolic, systems
-from phasescope.analysis import pauli
 from phasescope.analysis.gauge import check_gauge
 from phasescope.errors import PhasescopeError
+from phasescope.observables.grammar import parse
 from phasescope.readers.options import ReadOptions
 from phasescope.symbolic.settings import FitSettings
 from phasescope.systems.settings import SimulateSettings
@@ -157,7 +157,7 @@ class Check(OnRun):
     def check(self, records: Records) -> None:
         super().check(records)
         for observable in self.observables or ():
-            pauli.parse(records.dataset(self.dataset), observable)
+            parse(observable, records.dataset(self.dataset))
 
 
 class Fit(MakesFormula):
@@ -191,11 +191,11 @@ class Edit(MakesFormula):
     outside: Points | None = None
 
     def check(self, records: Records) -> None:
-        from phasescope.symbolic.grammar import parse
-        from phasescope.symbolic.sampling import Contrast
+        from phasescope.symbolic.api import typed
+        from phasescope.symbolic.contrast import Contrast
 
         data = records.dataset(self.dataset)
-        parse(self.text, data, {name: records.formula(job) for name, job in self.formulas.items()})
+        typed(self.text, data, {name: records.formula(job) for name, job in self.formulas.items()})
         if self.inside:
             Contrast.of(data, *masks(data, self.inside, self.outside))
 
@@ -243,7 +243,7 @@ class Measure(OnDataset):
     method: Literal["mean", "median"] = "mean"
 
     def check(self, records: Records) -> None:
-        pauli.parse(records.dataset(self.dataset), self.observable)
+        parse(self.observable, records.dataset(self.dataset))
 
 
 class Bubbles(OnDataset):

@@ -184,6 +184,7 @@ class Dataset(BaseModel):
 class StructureFactor(BaseModel):
     qx: list[float]
     qy: list[float]
+    qz: float | None = Field(None, description="Of a 3D lattice, the plane of the highest peak.")
     values: list[Numbers]
     errors: list[Numbers]
 

@@ -45,16 +45,16 @@ def analyze(
     # A folder that cannot be written should fail now, not after the training.
     out.mkdir(parents=True, exist_ok=True)
 
-    from phasescope.analysis.discovery import discover
-    from phasescope.analysis.suggest import suggest
     from phasescope.data.layer import table
-    from phasescope.vae.api import train
+    from phasescope.phases.regimes.cards import discover
+    from phasescope.phases.regimes.next_points import suggest
+    from phasescope.training import train
     from phasescope_ui.report import report_for
 
     run = train(data, settings)
     layers = run.layers
     if seeds > 1:
-        from phasescope.analysis.stability import stability
+        from phasescope.phases.regimes.stability import stability
 
         layers += (stability(run, seeds - 1).layer,)
     make_way(out / "run", "weights.safetensors")

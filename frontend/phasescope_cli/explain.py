@@ -35,7 +35,7 @@ def explain(
         Literal["pooled", "sites", "distance"] | None,
         typer.Option(help="Search with PySR: pooled terms, raw sites, or g(r) of pair weights."),
     ] = None,
-    seed: Annotated[int, typer.Option(help="Seed of subsamples, shuffles and PySR.")] = 0,
+    seed: Annotated[int, typer.Option(help="Seed of resamples, shuffles and PySR.")] = 0,
     setting: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="A search setting, such as sites=0,1,13."),

@@ -25,17 +25,20 @@ def look(data: "Dataset", out: Out) -> None:
 @reads_data
 def measure(
     data: "Dataset",
-    pauli: Annotated[str, typer.Option(help="Such as ZXZ, or '-sum(ZXZ) - h1*sum(X) + Z0 X1'.")],
+    text: Annotated[
+        str,
+        typer.Option("--text", "--pauli", help="Such as 'S_s(pi,pi)' or '-sum(ZXZ) - h1*sum(X)'."),
+    ],
     out: Out,
     method: Annotated[
-        Literal["mean", "median"], typer.Option(help="Over matching shots, or median of means.")
+        Literal["mean", "median"], typer.Option(help="Over the shots, or median of means.")
     ] = "mean",
 ) -> None:
-    """Map a sum of Pauli strings from classical shadows."""
-    from phasescope.analysis import pauli as shadows
+    """Map a typed observable, such as a sum of Pauli strings."""
     from phasescope.data.layer import table
+    from phasescope.observables import measuring
 
-    layer = shadows.measure(data, pauli, method)
+    layer = measuring.measure(data, text, method)
     write(out, {"maps.csv": table(data, [layer])})
     typer.echo(layer.about)
 

@@ -27,7 +27,7 @@ from phasescope_ui.figures.sites import Image, captioned, site_figure
 from phasescope_ui.figures.style import CONFIG, Figure
 
 if TYPE_CHECKING:
-    from phasescope.analysis.discovery import Card
+    from phasescope.phases.regimes.cards import Card
     from phasescope.symbolic.formula import Formula
 
 

@@ -3,8 +3,9 @@ import pytest
 
 import phasescope as ps
 from phasescope.analysis.change import change_map
-from phasescope.analysis.look import site_maps, structure_factor
+from phasescope.analysis.look import site_maps
 from phasescope.data import Channel, Dataset, Lattice, Parameter
+from phasescope.observables.structure import structure_factor
 from tests import builders
 from tests.vae.systems import KINDS, random_data, scattered
 
@@ -42,7 +43,7 @@ def test_the_structure_factor_peaks_at_the_wave_vector_of_stripes():
     found = structure_factor(data, 0)
     row, column = np.unravel_index(found.values.argmax(), found.values.shape)
     assert (abs(found.qx[column]), found.qy[row]) == pytest.approx((2 * np.pi / 3, 0))
-    assert found.values.max() == pytest.approx(72 * 4 / 9, rel=1e-4)
+    assert found.values.max() == pytest.approx(4 / 9, rel=1e-4)
     assert "S(q) at (2π/3, 0)" in looked(data)
 
 

@@ -105,7 +105,7 @@ def test_pauli_strings_are_measured(tmp_path):
     bits = np.where(recipes == 2, 1, rng.integers(2, size=recipes.shape))
     np.savez(tmp_path / "shadows.npz", bits=bits, recipes=recipes, t=[0, 1])
     command("measure", tmp_path / "shadows.npz", "--pauli", "Z0 Z1 - 2*Z2", "--out", tmp_path)
-    assert pd.read_csv(tmp_path / "maps.csv").iloc[:, 2].tolist() == [3, 3]
+    assert pd.read_csv(tmp_path / "maps.csv").iloc[:, 2].tolist() == pytest.approx([3, 3])
 
 
 @pytest.mark.parametrize(

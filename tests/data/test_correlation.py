@@ -1,7 +1,6 @@
 """The one estimate of correlation between shots, and what rests on it."""
 
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -107,11 +106,3 @@ def test_shots_that_repeat_in_time_are_not_taken_for_counts():
         t=range(20),
     )
     assert np.median(data.correlation.times) == pytest.approx(9, rel=0.3)
-
-
-def test_a_run_opens_whose_shots_were_held_out_in_the_file_s_order(tmp_path):
-    """As release 0.1.0 did."""
-    data = builders.noise(0, size=2)
-    earlier = replace(data, sequence=None).resplit(0.1)
-    ps.train(earlier, steps=10).store(tmp_path / "run")
-    assert np.array_equal(ps.Run.open(tmp_path / "run", data).data.held, earlier.held)

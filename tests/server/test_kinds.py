@@ -89,7 +89,7 @@ def test_pca_and_the_first_look_see_the_order(finished):
     assert separates(values(finished, finished.ids["pca"], "abs_pc1"))
     assert values(finished, finished.ids["look"], "change").argmax() in (3, 4)
     path = f"/datasets/{finished.ids['dataset']}/points/7/structure-factor"
-    assert np.max(finished.call("GET", path)["values"]) > 1
+    assert np.max(finished.call("GET", path)["values"]) > 0.5
     assert np.shape(finished.call("GET", f"/jobs/{finished.ids['dataset']}")["thumbnail"]) == (1, 8)
 
 

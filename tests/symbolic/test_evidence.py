@@ -8,10 +8,8 @@ from sklearn.metrics import roc_auc_score
 
 import phasescope as ps
 from phasescope.data import Channel
-from phasescope.symbolic import solver
-from phasescope.symbolic.sampling import Contrast
-from phasescope.symbolic.scores import shortest_as_good
-from phasescope.symbolic.summary import Scores
+from phasescope.symbolic.contrast import Contrast
+from phasescope.symbolic.fit import solver
 from tests import builders
 from tests.symbolic import planted
 from tests.symbolic.planted import UPPER
@@ -152,22 +150,6 @@ def test_no_shot_has_two_roles(sizes, most, seed):
     assert np.array_equal(data.held[rows] > 0, np.isin(rows, score.rows))
     assert np.array_equal(data.point_of(fit.rows), fit.batches)
     assert most < 2 * max(sizes) * len(sizes) or len(rows) == data.rows
-
-
-@pytest.mark.parametrize(
-    ("aucs", "chosen"),
-    [
-        ([(0.9, 0.7), (1, 0.8), (1, 0.805)], 1),
-        ([(1, 0.7), (1, 0.75), (1, 0.8)], 2),
-        ([(1, 0.7), (0.999, 0.73)], 0),
-        ([(1, 0.7), (0.999, 0.8)], 1),
-        ([(0.95, 0.8), (1, 0.8)], 1),
-    ],
-)
-def test_the_shortest_rung_that_is_as_good_is_chosen(aucs, chosen):
-    errors = {"auc_points_error": 0.002, "auc_shots_error": 0.002}
-    scores = [Scores(auc_points=points, auc_shots=shots, **errors) for points, shots in aucs]
-    assert shortest_as_good(scores) == chosen
 
 
 def test_a_fit_that_did_not_converge_says_so(monkeypatch):

@@ -9,9 +9,11 @@ import psutil
 import pytest
 
 import phasescope as ps
-from phasescope.symbolic import evaluate, pysr_process, pysr_script
-from phasescope.symbolic.expression import compute
-from phasescope.symbolic.folding import folded
+from phasescope.observables.expression import compute
+from phasescope.observables.variables import Variables
+from phasescope.symbolic import evaluate
+from phasescope.symbolic.pysr import process, script
+from phasescope.symbolic.pysr.folding import folded
 from phasescope.symbolic.settings import FitSettings
 from tests.symbolic import planted
 from tests.symbolic.planted import UPPER, coins, halves
@@ -30,8 +32,8 @@ def test_our_arguments_fit_the_signature_of_pysr_2(tmp_path):
         for node in search.body
         if isinstance(node, ast.FunctionDef)
     }
-    options = pysr_process.options_of(FitSettings(), pysr_process.SQUARES)
-    assert pysr_script.arguments(pysr.version, options, tmp_path).keys() <= keywords["__init__"]
+    options = process.options_of(FitSettings(), process.SQUARES)
+    assert script.arguments(pysr.version, options, tmp_path).keys() <= keywords["__init__"]
     assert "weights" in keywords["fit"]
 
 
@@ -46,7 +48,9 @@ def test_products_that_fill_a_pool_are_recognised():
     data = halves(coins, coins, (3, 3), 10)
 
     def terms(text, symmetric):
-        return [term.name for term in folded(evaluate(text, data).model, data, symmetric)]
+        return [
+            term.name for term in folded(evaluate(text, data).model, Variables.of(data), symmetric)
+        ]
 
     diagonals = "s_4 (s_0 + s_2 + s_6 + s_8) + (s_1 + s_7) (s_3 + s_5)"
     assert terms(diagonals, False) == ["⟨s_i s_j⟩_nnn"]

@@ -5,11 +5,11 @@ import pytest
 from scipy.optimize import approx_fprime
 
 import phasescope as ps
-from phasescope.symbolic.designs import Quadratic, Tabulated
-from phasescope.symbolic.sampling import Contrast
-from phasescope.symbolic.search import pose, terms_for
+from phasescope.observables.table import TermTable
+from phasescope.symbolic.contrast import Contrast
+from phasescope.symbolic.fit.designs import Quadratic, Tabulated
+from phasescope.symbolic.fit.search import pose, terms_for
 from phasescope.symbolic.settings import FitSettings
-from phasescope.symbolic.table import Table
 from tests import builders
 from tests.symbolic import planted
 from tests.symbolic.planted import AXIS, UPPER
@@ -79,7 +79,7 @@ def test_derivatives_are_exact_with_and_without_a_table(data, run, objective):
     for order, exact in enumerate([gradient, hessian]):
         slopes = approx_fprime(weights, lambda w, k=order: problem.quadratic(columns, w)[k], 1e-3)
         assert slopes == pytest.approx(exact, abs=2e-3)
-    table = Tabulated(Table(terms, data.lattice), problem.task, problem.constant)
+    table = Tabulated(TermTable(terms, data.lattice), problem.task, problem.constant)
     quadratic = Quadratic(terms, problem.task, problem.constant)
     weights = rng.normal(size=len(terms))
     assert quadratic.forward(weights) == pytest.approx(table.forward(weights), abs=1e-3)

@@ -5,9 +5,9 @@ import pytest
 from scipy.stats import spearmanr
 
 import phasescope as ps
+from phasescope.observables.observable import values_of
 from phasescope.stats.means import point_means
-from phasescope.symbolic.model import values_of
-from phasescope.symbolic.sampling import Contrast
+from phasescope.symbolic.contrast import Contrast
 from tests.symbolic.planted import names
 
 DIAGONAL = "⟨s_i s_j⟩_nnn"
@@ -82,3 +82,27 @@ def test_the_quench_on_hardware_gives_the_staggered_density_and_its_revival(test
     assert names(formula)[0] == "⟨(−1)^x n_i⟩"
     start, dip, revival = np.interp([0, 0.35, 0.65], time, formula.layer.values)
     assert start > revival > dip
+
+
+def reference_phases(folder):
+    exact = np.load(folder / "j1j2.exact.npz")["nnn"].ravel()
+    yield ps.load(folder / "j1j2.npz"), [exact > 0.7, exact < -0.7, np.abs(exact) <= 0.7]
+    data = ps.load(folder / "rydberg.npz")
+    both, rows = (ps.measure(data, text).values for text in ("S_s(pi,pi)", "S_s(pi,0)_sym"))
+    striated = rows > rows.max() / 2
+    checkerboard = (both > both.max() / 2) & ~striated
+    yield data, [checkerboard, striated, ~checkerboard & ~striated]
+    data = ps.load(folder / "cluster.npz")
+    inside, h2 = np.load(folder / "cluster.exact.npz")["stabilizer"].ravel() > 0.6, data.theta[:, 1]
+    yield data, [inside, ~inside & (h2 < 0), ~inside & (h2 > 0)]
+    data = ps.load(folder / "fkm.npz")
+    dome = ps.measure(data, "S_sf(pi,pi)").values > 0.5
+    yield data, [dome, ~dome]
+
+
+@pytest.mark.slow
+def test_nine_seeds_of_ten_give_the_same_terms(test_data):
+    for data, regions in reference_phases(test_data / "reference"):
+        for inside in regions:
+            found = [frozenset(names(ps.explain(data, inside, seed=seed))) for seed in range(10)]
+            assert max(map(found.count, found)) >= 9, found

@@ -8,6 +8,7 @@ import pytest
 
 import phasescope as ps
 from phasescope.data import Dataset, Lattice, Parameter
+from phasescope.symbolic import evaluate
 from tests import builders
 from tests.symbolic import planted
 from tests.symbolic.planted import AXIS, UPPER, coins, flipping, halves, names
@@ -153,3 +154,20 @@ def test_shots_that_never_vary_still_differ():
 def test_what_cannot_work_is_refused(arguments, cause):
     with pytest.raises(ps.PhasescopeError, match=cause):
         ps.explain(planted.chain(shots=20), **{"inside": UPPER} | arguments)
+
+
+def test_each_term_says_how_often_resamples_select_it():
+    formula = ps.explain(halves(coins, corners, (13, 13)), UPPER)
+    assert all(0.75 < term.frequency <= 1 for term in formula.terms[1:])
+    assert (
+        evaluate(formula.text, planted.halves(coins, coins, (13, 13), 5)).terms[0].frequency is None
+    )
+
+
+def test_noisy_shadows_of_a_cluster_state_give_its_stabiliser_and_not_the_absence_of_x():
+    data, rng = planted.shadows(), np.random.default_rng(1)
+    channel, lower = data.channel(), ~UPPER[data.point_of(np.arange(data.rows)), None]
+    along_x = np.where(lower & (channel.bases == 0), 0, channel.values)
+    misread = (along_x ^ (rng.random(along_x.shape) < 0.04)).astype(np.int8)
+    formula = ps.explain(replace(data, channels=(replace(channel, values=misread),)), UPPER)
+    assert "⟨ZXZ⟩_line" in names(formula)

@@ -85,7 +85,7 @@ def test_simulations_are_seeded_and_labelled(name):
         ("j1j2", {"grid": "7"}, "over the axes J2 and h"),
         ("ising", {"theta": "T=0,1"}, "T must lie between"),
         ("ising", {"theta": "T=1:2"}, "no new axis"),
-        ("ising", {"shots": 0}, "shots: Input should be greater"),
+        ("ising", {"shots": 0}, "shots must be at least 1"),
         ("ising", {"size": 300, "shots": 10**4}, "site values; the limit"),
         ("fkm", {"grid": "999x999"}, "points; the limit"),
         ("rydberg", {"sweeps": 10**4, "shots": 10**4}, "hours"),

@@ -12,7 +12,7 @@ from phasescope_server.storage.store import Store
 from phasescope_worker.attempt import Attempt
 
 WARM = {
-    "train": ["phasescope.vae.api", "sklearn.mixture"],
+    "train": ["phasescope.training", "sklearn.mixture"],
     "fit": ["phasescope.symbolic"],
     "data": ["phasescope.analysis.look"],
     "search": [],

@@ -85,7 +85,7 @@ def _look(order: orders.Look, task: Task) -> Outcome:
 
 @perform.register
 def _train(order: orders.Train, task: Task) -> Outcome:
-    from phasescope.vae.api import train
+    from phasescope.training import train
 
     data, checkpoint = task.dataset(order), task.work / "checkpoint.safetensors"
     run = train(data, order.settings, progress=task.progress, checkpoint=checkpoint)
@@ -97,7 +97,7 @@ def _train(order: orders.Train, task: Task) -> Outcome:
 
 @perform.register
 def _cards(order: orders.Cards, task: Task) -> Outcome:
-    from phasescope.analysis.discovery import discover
+    from phasescope.phases.regimes.cards import discover
 
     run = task.run(order)
     return Outcome(run.data, facts=CardsFacts(cards=discover(run, progress=task.progress)))
@@ -105,7 +105,7 @@ def _cards(order: orders.Cards, task: Task) -> Outcome:
 
 @perform.register
 def _seeds(order: orders.Seeds, task: Task) -> Outcome:
-    from phasescope.analysis.stability import stability
+    from phasescope.phases.regimes.stability import stability
 
     run = task.run(order)
     found = stability(run, order.count, progress=task.progress)
@@ -167,7 +167,7 @@ def _find_gauge(order: orders.FindGauge, task: Task) -> Outcome:
 
 @perform.register
 def _measure(order: orders.Measure, task: Task) -> Outcome:
-    from phasescope.analysis.pauli import measure
+    from phasescope.observables.measuring import measure
 
     data = task.dataset(order)
     return Outcome(data, [measure(data, order.observable, order.method)])

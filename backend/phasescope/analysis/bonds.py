@@ -9,15 +9,13 @@ from itertools import combinations
 
 import numpy as np
 
-from phasescope.arrays import Array
+from phasescope.arrays import WORK_CELLS, Array
 from phasescope.data import Channel, Dataset
-from phasescope.data.channel import Rows
-from phasescope.data.features import features
+from phasescope.data.measurements import Rows
 from phasescope.stats.means import point_means
 
 _SIGMAS = 3
 _LARGEST_TWIST = np.pi / 6
-_CELLS = 2**24
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +33,7 @@ class BondTest:
 
 def unit_numbers(channel: Channel, rows: Rows) -> Array:
     """(rows, sites) s = ±1 or exp(iφ), and 0 where missing."""
-    values = features(channel, rows)
+    values = channel.measurement.features(rows)
     return values[:, 0] + 1j * values[:, 1] if channel.kind == "angle" else values[:, 0]
 
 
@@ -44,7 +42,7 @@ def examine_bonds(data: Dataset, gauge: Array, order: Array) -> BondTest:
 
     A glass frozen into one state looks like a pure gauge, so the hotter half is tested alone too.
     """
-    data = data.limited(_CELLS)
+    data = data.limited(4 * WORK_CELLS)
     pairs = data.lattice.shells(1)[0][1]
     start, end = pairs.T
     xy = np.iscomplexobj(gauge)

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from phasescope.arrays import Array
-from phasescope.data import Channel, Dataset, Lattice, Layer
-from phasescope.data.channel import MISSING, PAULIS
+from phasescope.arrays import WORK_CELLS, Array
+from phasescope.data import MISSING, PAULIS, Channel, Dataset, Lattice, Layer
 from phasescope.errors import PhasescopeError
 from phasescope.stats.jackknife import jackknife_errors, leave_one_out
 
@@ -14,7 +13,6 @@ LARGEST = 128
 """Larger bubbles count towards the total, and are not fitted."""
 _END = -2
 """The level beyond the end of a line."""
-_CELLS = 2**25
 _MOST_SHOTS = 20_000
 _BLOCKS = 10
 _FEWEST_WINDOWS = 30
@@ -71,7 +69,7 @@ def bubbles(data: Dataset, basis: str | None = None) -> Bubbles:
     sizes = np.arange(1, min(max(sites.shape[1] for sites, _ in lines), LARGEST) + 1)
     counts = np.zeros((data.points, _BLOCKS, 1 + len(sizes)))
     for point in range(data.points):
-        rows = data.draw(point, min(data.share(_CELLS), _MOST_SHOTS))
+        rows = data.draw(point, min(data.share(8 * WORK_CELLS), _MOST_SHOTS))
         shots = data.channel().take(rows)
         values = (
             shots.values if axis is None else np.where(shots.bases == axis, shots.values, MISSING)

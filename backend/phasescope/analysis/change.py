@@ -8,37 +8,42 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from phasescope.analysis.modes import leading_modes
-from phasescope.analysis.observables import (
-    Observable,
-    Shots,
-    correlator,
-    standard_observables,
-    values_of,
-)
-from phasescope.arrays import Array
-from phasescope.data import Dataset, Layer, sweep
-from phasescope.data.features import features
+from phasescope.analysis.standard import standard_quantities
+from phasescope.arrays import WORK_CELLS, Array
+from phasescope.data import Channel, Dataset, Layer, sweep
+from phasescope.observables.measuring import Quantity
+from phasescope.observables.observable import Evaluator
+from phasescope.observables.table import Shots
+from phasescope.stats.means import PerShot
 
-_CELLS = 2**25
 _MOST_SHOTS = 2000
 _SAMPLE = 2048
 _MODES = 4
 
 
-def change_map(data: Dataset, observables: Sequence[Observable] | None = None) -> Layer:
-    """Observables default to `standard_observables`; collective modes are always added."""
+def change_map(data: Dataset, quantities: Sequence[Quantity] | None = None) -> Layer:
+    """By default of the `standard_quantities`. Collective modes are always added."""
     values, errors = np.full((2, data.points), np.nan)
     edges = sweep.edges(data.theta)
     edges = edges[np.all(data.shots()[edges] >= 4, axis=1)]
     varying = int(np.count_nonzero(np.ptp(data.theta, axis=0)))
     if len(edges):
-        shots = data.thinned(min(data.share(_CELLS), _MOST_SHOTS))
-        probes = [*(observables or standard_observables(data)), *_collective(data)]
-        rows = np.arange(shots.rows)
-        found = np.concatenate([values_of(shots, probes, rows[piece]) for piece in shots.chunks()])
-        distance, variance = _distances(found.astype(float), shots, edges)
+        shots = data.thinned(min(data.share(8 * WORK_CELLS), _MOST_SHOTS))
+        named = [quantity.observable for quantity in quantities or standard_quantities(data)]
+        evaluate, collective = Evaluator(named, data.lattice), list(_collective(shots))
+        # As a batch of its own, a shot owes nothing to how many sites the others have lost.
+        each = np.arange(shots.rows)
+        pieces = (each[piece] for piece in shots.chunks())
+        found = np.hstack(
+            [
+                evaluate(Shots(shots, each, shots.weights(), each)).T,
+                np.vstack([np.hstack([of(rows) for of in collective]) for rows in pieces]),
+            ]
+        )
+        distance, variance = _distances(found, shots, edges)
         theta = data.theta if varying == 1 else sweep.scaled(data.theta)
         values, errors = _per_unit(theta, edges, distance, variance, varying)
     unit = "unit of θ squared" if varying == 1 else "squared range of each parameter"
@@ -49,25 +54,29 @@ def change_map(data: Dataset, observables: Sequence[Observable] | None = None) -
     return Layer("change", "Change", about, values, errors)
 
 
-def _collective(data: Dataset) -> Iterator[Observable]:
+def _collective(data: Dataset) -> Iterator[PerShot]:
     """Principal components, and bonds weighed as measured: both see through quenched disorder."""
     sample = data.thinned(-(-_SAMPLE // data.points))
-    for index, channel in enumerate(sample.channels):
-        values = features(channel, slice(None))
-        values = values - values.mean(axis=0)
+    shells = data.lattice.shells(1)
+    start, end = shells[0][1].T if shells else np.zeros((2, 0), int)
+    for channel, few in zip(data.channels, sample.channels, strict=True):
+        values = few.measurement.features(slice(None))
+        centre = values.mean(axis=0)
+        values = (values - centre).astype(np.float32)
         _, modes, _ = leading_modes(sample, values.reshape(len(values), -1).__getitem__, _MODES, 3)
-        for number, mode in enumerate(modes.astype(np.float32)):
-            yield Observable("", "", "", partial(_projection, index, mode, False))
-            if number < 2:
-                yield Observable("", "", "", partial(_projection, index, mode, True))
-        for _, pairs in data.lattice.shells(1):
-            weights = np.einsum("rfp,rfp->p", *(values[:, :, end] for end in pairs.T)) / len(values)
-            yield Observable("", "", "", correlator(index, pairs, data.sites, weights))
+        weights = np.einsum("rfp,rfp->p", values[:, :, start], values[:, :, end])
+        bonds = csr_array((weights, (start, end)), shape=(data.sites, data.sites))
+        yield partial(_projections, channel, centre, modes.astype(np.float32), bonds)
 
 
-def _projection(channel: int, mode: Array, absolute: bool, shots: Shots) -> Array:
-    projection = mode @ shots.sites(channel)[0].reshape(len(mode), -1)
-    return np.asarray(np.abs(projection) if absolute else projection)
+def _projections(
+    channel: Channel, centre: Array, modes: Array, bonds: csr_array, rows: Array
+) -> Array:
+    values = (channel.measurement.features(rows) - centre).astype(np.float32, copy=False)
+    on_modes = values.reshape(len(rows), -1) @ modes.T
+    by_site = np.ascontiguousarray(values.reshape(-1, values.shape[2]).T)
+    on_bonds = np.einsum("sr,sr->r", bonds @ by_site, by_site).reshape(len(rows), -1).sum(axis=1)
+    return np.column_stack([on_modes, np.abs(on_modes[:, :2]), on_bonds])
 
 
 def _distances(found: Array, shots: Dataset, edges: Array) -> tuple[Array, Array]:

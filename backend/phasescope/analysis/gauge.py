@@ -14,7 +14,7 @@ from phasescope.analysis.bonds import BondTest, examine_bonds, unit_numbers
 from phasescope.analysis.modes import leading_modes
 from phasescope.analysis.pca import shown_rows
 from phasescope.analysis.stored import Stored
-from phasescope.arrays import Array
+from phasescope.arrays import WORK_CELLS, Array
 from phasescope.data import MISSING, Dataset, Layer
 from phasescope.errors import PhasescopeError
 from phasescope.progress import Progress, Update, reporting, within
@@ -27,7 +27,6 @@ SMALLEST_ORDER = 0.2
 """⟨|m|²⟩ beyond that of free spins, at the most ordered point, below which there is no order."""
 MOST_CONFLICTS = 0.02
 """The share of bonds, or of plaquettes, that may contradict a pure gauge."""
-_CELLS = 2**28
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +96,7 @@ def find_gauge(data: Dataset, *, progress: Progress | None = None) -> Gauge:
     The second moment is not centred: a sweep that never flips its order would lose it otherwise.
     """
     check_gauge(data)
-    data, sites = data.limited(_CELLS), data.sites
+    data, sites = data.limited(64 * WORK_CELLS), data.sites
     spins = partial(unit_numbers, data.channel())
     xy = data.channel().kind == "angle"
     with reporting(progress) as report:

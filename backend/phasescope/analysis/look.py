@@ -6,14 +6,11 @@ from functools import partial
 import numpy as np
 
 from phasescope.analysis.change import change_map
-from phasescope.analysis.fourier import StructureFactor, structure_factor
-from phasescope.analysis.observables import measure_all, standard_observables
+from phasescope.analysis.standard import standard_quantities
 from phasescope.arrays import Array
 from phasescope.data import Channel, Dataset, Layer
-from phasescope.data.features import feature_names, measured_features
+from phasescope.observables.measuring import measure_all
 from phasescope.stats.means import Estimate, point_means
-
-__all__ = ["StructureFactor", "first_look", "site_maps", "structure_factor"]
 
 
 def first_look(data: Dataset) -> list[Layer]:
@@ -21,9 +18,9 @@ def first_look(data: Dataset) -> list[Layer]:
 
     The map that varies most against its errors comes first, and `change` last.
     """
-    observables = standard_observables(data)
-    maps = measure_all(data, observables)
-    return [*sorted(maps, key=_contrast, reverse=True), change_map(data, observables)]
+    quantities = standard_quantities(data)
+    maps = measure_all(data, quantities)
+    return [*sorted(maps, key=_contrast, reverse=True), change_map(data, quantities)]
 
 
 def _contrast(layer: Layer) -> float:
@@ -41,10 +38,10 @@ def site_maps(data: Dataset, points: Sequence[int] | Array | None = None) -> dic
     images = {}
     for channel in data.channels:
         mean = point_means(data, partial(_site_values, channel), points=chosen).pooled()
-        for index, name in enumerate(feature_names(channel)):
+        for index, name in enumerate(channel.measurement.names):
             images[f"⟨{name}⟩"] = mean[:, index * data.sites : (index + 1) * data.sites]
     return images
 
 
 def _site_values(channel: Channel, rows: Array) -> Array:
-    return channel.numbers(rows) if channel.binary else measured_features(channel, rows)
+    return channel.measurement.image(rows).reshape(len(rows), -1)

@@ -7,17 +7,15 @@ import numpy as np
 
 from phasescope.analysis.modes import leading_modes
 from phasescope.analysis.stored import Stored
-from phasescope.arrays import Array
+from phasescope.arrays import WORK_CELLS, Array
 from phasescope.data import Dataset, Layer
-from phasescope.data.channel import Rows
-from phasescope.data.features import feature_names, features, present
+from phasescope.data.measurements import Rows
 from phasescope.errors import PhasescopeError
 from phasescope.progress import Progress, reporting, within
 from phasescope.stats.means import point_means
 
 SHOWN_SHOTS = 4000
 _MAPPED = 3
-_CELLS = 2**28
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,16 +44,16 @@ def pca(
 
     For angles, `part` picks their cosines, their sines or both.
     """
-    names = [name for channel in data.channels for name in feature_names(channel)]
+    names = [name for channel in data.channels for name in channel.measurement.names]
     if part != "both" and data.channel().kind != "angle":
         raise PhasescopeError("Only angles have cosines and sines. Leave the part at `both`.")
     kept = {"both": slice(None), "cos": slice(0, 1), "sin": slice(1, 2)}[part]
-    data = data.limited(_CELLS)
+    data = data.limited(64 * WORK_CELLS)
 
     def raw(rows: Rows) -> tuple[Array, Array]:
-        values = [features(channel, rows) for channel in data.channels]
+        values = [channel.measurement.features(rows) for channel in data.channels]
         masks = [
-            np.broadcast_to(present(c, rows), v.shape)
+            np.broadcast_to(c.measurement.present(rows), v.shape)
             for c, v in zip(data.channels, values, strict=True)
         ]
         both = (np.concatenate(parts, axis=1)[:, kept] for parts in (values, masks))

@@ -1,20 +1,13 @@
 """One quantity, measured on every site of every shot."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from functools import cached_property
 
 import numpy as np
 
 from phasescope.arrays import Array
-
-Kind = Literal["levels", "real", "angle", "pauli"]
-Rows = Array | slice
-
-MISSING = -1
-"""The level of a site that was not measured. Real values and angles use NaN."""
-
-PAULIS = "XYZ"
-"""The letter of each basis index."""
+from phasescope.data.measurements import KINDS, Kind, Measurement, Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +22,19 @@ class Channel:
     bases: Array | None = None
     """(rows, sites) int8 index into `PAULIS`, for Pauli outcomes only."""
 
+    @classmethod
+    def empty(cls, name: str, kind: Kind, coding: Sequence[float]) -> "Channel":
+        """With no shots: only what kind of data there was."""
+        nothing = np.zeros((0, 0))
+        return cls(name, kind, nothing, tuple(map(float, coding)), nothing)
+
+    @cached_property
+    def measurement(self) -> Measurement:
+        return KINDS[self.kind](self)
+
     @property
     def discrete(self) -> bool:
-        return self.kind in ("levels", "pauli")
+        return self.measurement.discrete
 
     @property
     def binary(self) -> bool:

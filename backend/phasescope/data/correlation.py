@@ -13,7 +13,6 @@ import numpy as np
 
 from phasescope.arrays import WORK_CELLS, Array, slices
 from phasescope.data.channel import Channel
-from phasescope.data.features import features, present
 
 MOST_BLOCKS = 16
 _LEVEL = 1e-3
@@ -109,8 +108,8 @@ def _probes(channel: Channel, rows: Array) -> list[Array]:
     origin = None
     parts = []
     for piece in slices(len(rows), channel.values.shape[1]):
-        values = features(channel, rows[piece])
-        measured = present(channel, rows[piece])
+        values = channel.measurement.features(rows[piece])
+        measured = channel.measurement.present(rows[piece])
         # With the mean removed, a change of basis or a lost site is no step in the series.
         if origin is None:
             origin = values.sum(axis=(0, 2)) / np.maximum(measured.sum(axis=(0, 2)), 1)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -257,36 +257,24 @@ class Dataset:
             "notes": self.notes,
             "timed": self.correlation.timed,
         }
-        arrays = self._arrays() | {"share": self.correlation.share, "decay": self.correlation.decay}
-        if self.sequence is not None:
-            arrays["sequence"] = self.sequence
+        arrays = self._arrays() | _order_arrays(self.correlation, self.sequence)
         with whole_folder(folder) as scratch:
             write_record(scratch, facts, arrays)
 
     @classmethod
     def open(cls, folder: Path) -> "Dataset":
-        facts, arrays = read_record(folder)
+        facts, arrays = read_record(folder, _add_correlation)
         shape = tuple(facts["shape"]) if facts["shape"] else None
-        channels = tuple(
-            Channel(name, kind, arrays[f"values-{i}"], tuple(coding), arrays.get(f"bases-{i}"))
-            for i, (name, kind, coding) in enumerate(facts["channels"])
-        )
-        if "timed" in facts:
-            correlation = Correlation(arrays["share"], arrays["decay"], facts["timed"])
-            sequence = arrays.get("sequence")
-        else:
-            # Release 0.1.0 stored neither.
-            correlation, sequence = _arranged(channels, arrays["offsets"], arrays.get("counts"))
         return cls(
             parameters=tuple(Parameter(**parameter) for parameter in facts["parameters"]),
             theta=arrays["theta"],
             offsets=arrays["offsets"],
-            channels=channels,
+            channels=_channels(facts, arrays),
             lattice=Lattice(arrays["positions"], shape, tuple(arrays["periods"])),
             counts=arrays.get("counts"),
             held=arrays["held"],
-            correlation=correlation,
-            sequence=sequence,
+            correlation=Correlation(arrays["share"], arrays["decay"], facts["timed"]),
+            sequence=arrays.get("sequence"),
             name=facts["name"],
             simulated=facts["simulated"],
             dropped=facts["dropped"],
@@ -300,3 +288,21 @@ def _arranged(
     if counts is None:
         return arrange(channels, offsets)
     return Correlation.independent(len(offsets) - 1, timed=False), None
+
+
+def _order_arrays(correlation: Correlation, sequence: Array | None) -> dict[str, Array]:
+    arrays = {"share": correlation.share, "decay": correlation.decay}
+    return arrays if sequence is None else arrays | {"sequence": sequence}
+
+
+def _channels(facts: dict[str, Any], arrays: dict[str, Array]) -> tuple[Channel, ...]:
+    return tuple(
+        Channel(name, kind, arrays[f"values-{i}"], tuple(coding), arrays.get(f"bases-{i}"))
+        for i, (name, kind, coding) in enumerate(facts["channels"])
+    )
+
+
+def _add_correlation(facts: dict[str, Any], arrays: dict[str, Array]) -> None:
+    found = _arranged(_channels(facts, arrays), arrays["offsets"], arrays.get("counts"))
+    facts["timed"] = found[0].timed
+    arrays |= _order_arrays(*found)

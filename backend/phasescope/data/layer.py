@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
     from phasescope.data.dataset import Dataset
 
+Scale = Literal["signed", "magnitude", "category"]
+
 
 @dataclass(frozen=True, eq=False)
 class Layer:
@@ -23,7 +25,7 @@ class Layer:
     """(points,), NaN where it cannot be measured."""
     errors: Array | None = None
     """(points,) one standard error."""
-    scale: Literal["signed", "magnitude", "category"] = "magnitude"
+    scale: Scale = "magnitude"
 
     def to_record(self, prefix: str) -> tuple[dict[str, Any], dict[str, Array]]:
         """Facts and arrays for `folders.write_record`; `prefix` keeps layers apart."""

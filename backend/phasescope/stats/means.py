@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from phasescope.arrays import WORK_CELLS, Array
+from phasescope.arrays import WORK_CELLS, Array, runs_of, whole_runs
 from phasescope.data.correlation import Correlation
 from phasescope.data.dataset import Dataset, Part
 
 PerShot = Callable[[Array], Array]
-"""From row indices to (rows, columns) values; NaN where a shot says nothing of a column."""
+"""From row indices to (rows, columns) values; NaN where a shot says nothing of a column.
+It is given whole points, one after the other, or large parts of one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,16 +74,12 @@ def _sums(
     members = [data.rows_at(point, part) for point in points]
     firsts = np.cumsum(blocks) - blocks
     rows = np.concatenate(members)
-    block = np.concatenate(
-        [
-            first + np.arange(len(own)) * count // max(len(own), 1)
-            for first, count, own in zip(firsts, blocks, members, strict=True)
-        ]
-    )
+    lengths = np.array([len(own) for own in members])
+    point, place = runs_of(lengths)
+    block = firsts[point] + place * blocks[point] // lengths[point]
     count, total, squares = sums = np.zeros((3, blocks.sum(), origin.size))
-    for start in range(0, len(rows), step):
-        chunk = rows[start : start + step]
-        starts = np.searchsorted(block[start : start + step], np.arange(len(count) + 1))
+    for piece in whole_runs(lengths, step):
+        chunk, starts = rows[piece], np.searchsorted(block[piece], np.arange(len(count) + 1))
         pool = csr_array((data.weights(part, chunk).astype(float), np.arange(len(chunk)), starts))
         values = per_shot(chunk) - origin
         missing = np.isnan(values)

@@ -7,15 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from phasescope.observables.grammar import vocabulary as vocabulary
     from phasescope.symbolic.api import check as check
     from phasescope.symbolic.api import evaluate as evaluate
     from phasescope.symbolic.api import explain as explain
-    from phasescope.symbolic.grammar import vocabulary as vocabulary
 
 
 def __getattr__(name: str) -> Any:
     if name not in ("check", "evaluate", "explain", "vocabulary"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(
-        import_module(f"{__name__}.{'grammar' if name == 'vocabulary' else 'api'}"), name
-    )
+    home = "observables.grammar" if name == "vocabulary" else "symbolic.api"
+    return getattr(import_module(f"phasescope.{home}"), name)

@@ -1,8 +1,10 @@
 """From a region to an order parameter, with its evidence."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,24 +12,24 @@ from phasescope.arrays import Array
 from phasescope.choosing import with_fields
 from phasescope.data import Dataset
 from phasescope.errors import PhasescopeError
+from phasescope.observables import families
+from phasescope.observables.grammar import parse
+from phasescope.observables.observable import Observable
+from phasescope.observables.terms import Term
+from phasescope.observables.variables import Variables
 from phasescope.progress import Progress, Update, reporting, silent, within
-from phasescope.symbolic import library
-from phasescope.symbolic.evidence import choose, describe, judge
+from phasescope.symbolic.contrast import CHOOSING, Contrast
+from phasescope.symbolic.evidence.significance import drawing_gain
+from phasescope.symbolic.evidence.verdict import describe, judge
+from phasescope.symbolic.fit.objectives import boundary
+from phasescope.symbolic.fit.search import Candidate, Ladder, sparse_search
+from phasescope.symbolic.fit.validation import choose
 from phasescope.symbolic.formula import Formula
-from phasescope.symbolic.genetic import genetic_search
-from phasescope.symbolic.grammar import parse
-from phasescope.symbolic.model import Model
-from phasescope.symbolic.objectives import boundary
-from phasescope.symbolic.outliers import without_strays
-from phasescope.symbolic.sampling import CHOOSING, Contrast
-from phasescope.symbolic.search import Candidate, Ladder, sparse_search
+from phasescope.symbolic.pysr.search import genetic_search
 from phasescope.symbolic.settings import MOST_SITES, FitSettings, Objective
-from phasescope.symbolic.significance import drawing_gain
+from phasescope.symbolic.strays import without_strays
 from phasescope.symbolic.summary import Summary
-from phasescope.symbolic.variables import variables_of
-
-if TYPE_CHECKING:
-    from phasescope.vae.run import Run
+from phasescope.vae.run import Run
 
 _FAINT = 12
 """Standard errors. A smaller difference is searched for again, on four times the shots."""
@@ -42,7 +44,7 @@ def explain(
     inside: Array,
     outside: Array | None = None,
     objective: Objective | None = None,
-    run: "Run | None" = None,
+    run: Run | None = None,
     *,
     settings: FitSettings | None = None,
     progress: Progress | None = None,
@@ -67,10 +69,10 @@ def find(
     inside: Array,
     outside: Array | None,
     settings: FitSettings,
-    run: "Run | None" = None,
+    run: Run | None = None,
     progress: Progress = silent,
     effort: float = 1,
-) -> tuple[Summary, Model, Sequence[Model]]:
+) -> tuple[Summary, Observable, Sequence[Observable]]:
     """What `explain` says, without the map: the summary, the chosen model and the ladder's."""
     data, notes = without_strays(data)
     contrast = Contrast.of(data, inside, outside, settings.seed)
@@ -78,23 +80,23 @@ def find(
         ladder = genetic_search(contrast, settings, run, within(progress, 0, 0.9))
     else:
         ladder = sparse_search(contrast, settings, run, within(progress, 0, 0.4), effort)
-    chosen, clarity = choose(ladder, contrast, effort)
-    if clarity < _FAINT and settings.l1 and not settings.genetic and ladder.thinned:
+    choice = choose(ladder, contrast, effort)
+    if choice.clarity < _FAINT and settings.l1 and not settings.genetic and ladder.thinned:
         effort *= 4
         ladder = sparse_search(contrast, settings, run, within(progress, 0.4, 0.7), effort)
-        chosen, clarity = choose(ladder, contrast, effort)
+        choice = choose(ladder, contrast, effort)
     progress(Update(0.7, "Scoring on held-out shots"))
-    summary, model = judge(ladder, chosen, contrast, effort)
-    if not summary.significant and clarity > CHOOSING**0.5 * drawing_gain(contrast) + _CLEAR:
+    summary, model = judge(ladder, choice.rung, contrast, effort)
+    if not summary.significant and choice.clarity > CHOOSING**0.5 * drawing_gain(contrast) + _CLEAR:
         if settings.objective == "sr1" and not settings.genetic:
             contrast = replace(contrast, data=data.resplit(0.5))
             ladder = sparse_search(contrast, settings, run, within(progress, 0.7, 1), effort)
-            summary, model = judge(ladder, choose(ladder, contrast, effort)[0], contrast, effort)
+            summary, model = judge(ladder, choose(ladder, contrast, effort).rung, contrast, effort)
             notes.append("The difference is faint, so half of the shots were held out to test it.")
         if not summary.significant:
             notes.append(
-                f"The training shots do differ, by {clarity:.0f} errors, but the held-out shots "
-                "do not confirm that. Take more shots."
+                f"The training shots do differ, by {choice.clarity:.0f} errors, but the held-out "
+                "shots do not confirm that. Take more shots."
             )
     if run is not None and not summary.significant:
         notes += _unexplained(run, contrast)
@@ -102,7 +104,7 @@ def find(
     return summary, model, [candidate.model for candidate in ladder.candidates]
 
 
-def _unexplained(run: "Run", contrast: Contrast) -> Iterator[str]:
+def _unexplained(run: Run, contrast: Contrast) -> Iterator[str]:
     """A sentence, if a latent tells the regions apart by far more than drawing them could."""
     sides = contrast.inside, contrast.outside
     steps = np.abs(np.subtract(*(run.latents[side].mean(axis=0) for side in sides)))
@@ -127,15 +129,17 @@ def evaluate(
 
     It may use the terms of `vocabulary(data)`, the names of `formulas`, and their terms.
     """
-    model = parse(text, data, formulas or {})
+    model = typed(text, data, formulas or {})
     candidate = Candidate(model, len(model.terms))
-    if inside is None:
+    if model.parameters:
+        summary = describe(candidate, data, "It depends on θ itself, so no region can score it.")
+    elif inside is None:
         summary = describe(candidate, data, "This formula was typed. Select a region to score it.")
     else:
         cleaned, notes = without_strays(data)
         contrast = Contrast.of(cleaned, inside, outside)
         summary = judge(Ladder([candidate]), 0, contrast, typed=True)[0].noting(*notes)
-    if model.tree is not None:
+    if not model.linear:
         summary = summary.noting(
             "Each ⟨ ⟩ is a mean over sites within one shot, so f is computed shot by shot and only "
             "then averaged. It is not a function of means over shots, such as a Binder cumulant."
@@ -147,8 +151,19 @@ def evaluate(
     return formula
 
 
+def typed(text: str, data: Dataset, formulas: Mapping[str, Formula]) -> Observable:
+    """What a text stands for, which may use the names of `formulas`, and their terms."""
+    terms: list[Term] = []
+    for formula in formulas.values():
+        with suppress(PhasescopeError):
+            for model in (formula.model, *formula.rungs):
+                terms += formula.observable_on(data, model).terms
+    earlier = {name: partial(formula.observable_on, data) for name, formula in formulas.items()}
+    return parse(text, data, earlier, tuple(term for term in terms if not term.plain))
+
+
 def check(
-    data: Dataset, inside: Array, outside: Array | None, settings: FitSettings, run: "Run | None"
+    data: Dataset, inside: Array, outside: Array | None, settings: FitSettings, run: Run | None
 ) -> None:
     """Refuse at once what cannot work."""
     contrast = Contrast.of(data, inside, outside)
@@ -157,7 +172,7 @@ def check(
     if "pairs" in settings.terms and set(settings.terms) != {"pairs"}:
         raise PhasescopeError("Every pair on its own cannot be mixed with pooled terms.")
     if "pairs" in settings.terms or settings.genetic == "distance":
-        library.require_few_pairs(variables_of(data), len(set(settings.sites)) or data.sites)
+        families.require_few_pairs(Variables.of(data), len(set(settings.sites)) or data.sites)
     if settings.genetic == "distance" and (len(data.channels) > 1 or settings.sites):
         raise PhasescopeError("g(r) is fitted on all the sites of one channel.")
     if settings.genetic == "sites" and (len(set(settings.sites)) or data.sites) > MOST_SITES:

@@ -13,24 +13,26 @@ from phasescope.data import Channel, Dataset, Lattice, Layer
 from phasescope.data.layer import read_layers, record_layers
 from phasescope.errors import PhasescopeError
 from phasescope.folders import read_record, whole_folder, write_record
+from phasescope.observables.drawing import Drawing, draw
+from phasescope.observables.export import numpy_source
+from phasescope.observables.measuring import Quantity, measure_all
+from phasescope.observables.observable import Observable, values_of
+from phasescope.observables.table import Shots
 from phasescope.progress import Progress, silent
-from phasescope.symbolic.drawing import Drawing, draw
-from phasescope.symbolic.evidence import describe
-from phasescope.symbolic.export import numpy_source
-from phasescope.symbolic.model import Model, values_of
-from phasescope.symbolic.search import Candidate
+from phasescope.symbolic.evidence.verdict import describe
+from phasescope.symbolic.fit.search import Candidate
+from phasescope.symbolic.migration import upgrade
 from phasescope.symbolic.summary import Summary
-from phasescope.symbolic.table import Shots
 
-_MODELS = TypeAdapter(list[Model])
+_MODELS = TypeAdapter(list[Observable])
 
 
 class Formula(Summary):
     layer: InstanceOf[Layer]
     """The map of f over all of θ."""
     drawing: InstanceOf[Drawing]
-    model: InstanceOf[Model]
-    rungs: tuple[InstanceOf[Model], ...]
+    model: InstanceOf[Observable]
+    rungs: tuple[InstanceOf[Observable], ...]
     """The model of each entry of `ladder`."""
     lattice: InstanceOf[Lattice]
     channels: tuple[InstanceOf[Channel], ...]
@@ -40,19 +42,19 @@ class Formula(Summary):
     def of(
         cls,
         summary: Summary,
-        model: Model,
-        rungs: Sequence[Model],
+        model: Observable,
+        rungs: Sequence[Observable],
         data: Dataset,
         progress: Progress,
     ) -> "Formula":
         return cls(
             **dict(summary),
-            layer=model.layer(data, progress),
+            layer=_map(model, data, progress),
             drawing=draw(model.terms, [term.weight for term in summary.terms], data.lattice),
             model=model,
             rungs=tuple(rungs),
             lattice=data.lattice,
-            channels=tuple(_empty(c.name, c.kind, c.coding) for c in data.channels),
+            channels=tuple(Channel.empty(c.name, c.kind, c.coding) for c in data.channels),
         )
 
     def __repr__(self) -> str:
@@ -77,22 +79,24 @@ class Formula(Summary):
 
     def values(self, data: Dataset) -> Array:
         """(rows,) f of every row of a data set, held-out ones included."""
-        data, rows = self.matched(data), np.arange(data.rows)
-        return np.asarray(
-            values_of([self.model], Shots(data, rows, data.weights(), data.point_of(rows)))[0]
-        )
+        shots = Shots.of(self.matched(data), np.arange(data.rows))
+        return np.asarray(values_of([self.model], shots)[0])
 
     def apply(self, data: Dataset, progress: Progress = silent) -> Layer:
         """The map of f on other data. Pooled terms carry over to a lattice of another size."""
-        return self.model.layer(self.matched(data), progress)
+        return _map(self.model, self.matched(data), progress)
 
     def on(self, data: Dataset, progress: Progress = silent) -> "Formula":
         """This formula as one of other data: with its map, coding and drawing there, unscored."""
-        channels = self.matched(data).channels
-        model = self.model.on_channels([data.channels.index(channel) for channel in channels])
+        model = self.observable_on(data)
         candidate = Candidate(model, len(model.terms), self.converged)
         verdict = "It was found on another data set, and has not been scored on this one."
         return Formula.of(describe(candidate, data, verdict), model, [], data, progress)
+
+    def observable_on(self, data: Dataset, rung: Observable | None = None) -> Observable:
+        """Its model, or one of its `rungs`, for data whose channels may come in another order."""
+        places = [data.channels.index(channel) for channel in self.matched(data).channels]
+        return (rung or self.model).on_channels(places)
 
     def matched(self, data: Dataset) -> Dataset:
         """The data with its channels in this formula's order, if the formula applies to it."""
@@ -101,13 +105,17 @@ class Formula(Summary):
         if len(self.channels) > 1 or len(channels) > 1:
             channels = tuple(data.channel(own.name) for own in self.channels)
         for own, other in zip(self.channels, channels, strict=True):
-            if not (own.binary and other.binary) and (own.kind, own.coding) != (
-                other.kind,
-                other.coding,
-            ):
+            made, given = own.measurement.words, other.measurement.words
+            if made != given:
                 raise PhasescopeError(
-                    f"The formula was made for {_kind(own)}, and this data has {_kind(other)}."
+                    f"The formula was made for {made}, and this data has {given}."
                 )
+        placed = any(t.pool.shape in ("copies", "wave") or t.structure for t in self.model.terms)
+        if placed and data.lattice.dimensions != self.lattice.dimensions:
+            raise PhasescopeError(
+                f"The formula has places or wave vectors with {self.lattice.dimensions} "
+                f"coordinates, and this lattice has {data.lattice.dimensions}."
+            )
         single = any(term.pool.shape in ("sites", "pattern") for term in self.model.terms)
         if single and (data.sites, data.lattice.shape) != (self.lattice.sites, self.lattice.shape):
             raise PhasescopeError(
@@ -134,7 +142,8 @@ class Formula(Summary):
 
     @classmethod
     def open(cls, folder: Path) -> "Formula":
-        facts, arrays = read_record(folder)
+        facts, arrays = read_record(folder, upgrade)
+        channels = tuple(Channel.empty(*channel) for channel in facts["channels"])
         models = _MODELS.validate_python(facts["models"])
         model, *rungs = (models[place] for place in facts["places"])
         shape, periods = facts["lattice"]
@@ -145,7 +154,7 @@ class Formula(Summary):
             model=model,
             rungs=tuple(rungs),
             lattice=Lattice(arrays["positions"], shape and tuple(shape), tuple(periods)),
-            channels=tuple(_empty(*channel) for channel in facts["channels"]),
+            channels=channels,
         )
 
     def _require_terms(self) -> None:
@@ -153,10 +162,9 @@ class Formula(Summary):
             raise PhasescopeError("There is no order parameter here to export or to apply.")
 
 
-def _empty(name: str, kind: Any, coding: Sequence[float]) -> Channel:
-    return Channel(name, kind, np.zeros((0, 0)), tuple(map(float, coding)))
-
-
-def _kind(channel: Channel) -> str:
-    words = {"real": "real values", "angle": "angles", "pauli": "Pauli outcomes"}
-    return words.get(channel.kind, "the levels " + ", ".join(f"{n:g}" for n in channel.coding))
+def _map(model: Observable, data: Dataset, progress: Progress) -> Layer:
+    about = (
+        "The mean of the formula over each point's shots. It is blank where a term was never "
+        "measured or f is undefined."
+    )
+    return measure_all(data, [Quantity("f", "Order parameter f", about, model)], progress)[0]

@@ -5,17 +5,15 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from phasescope.choosing import Several
+from phasescope.observables.families import POOLED, Family
 
 Objective = Literal["sr1", "sr2", "sr3"]
-Family = Literal["distance", "zones", "directions", "symmetry", "structure", "pairs"]
 Operator = Literal[
     "+", "-", "*", "/", "sin", "cos", "tanh", "exp", "log", "sqrt", "abs", "square", "cube"
 ]
 
 MOST_SITES = 64
 """That can be picked, or searched one by one."""
-
-POOLED: tuple[Family, ...] = ("distance", "zones", "directions", "symmetry", "structure")
 
 
 class FitSettings(BaseModel):
@@ -76,7 +74,7 @@ class FitSettings(BaseModel):
     time_limit: float = Field(
         60, ge=1, le=3600, description="Seconds that PySR may search, after Julia has started."
     )
-    seed: int = Field(0, ge=0, lt=2**31, description="Seed of subsamples, shuffles and PySR.")
+    seed: int = Field(0, ge=0, lt=2**31, description="Seed of resamples, shuffles and PySR.")
 
     @property
     def scope(self) -> str:

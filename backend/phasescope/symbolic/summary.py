@@ -17,6 +17,9 @@ class WeightedTerm(Record):
     about: str = Field(description="What the term is, in a sentence.")
     weight: float = Field(description="Its factor; in a nonlinear formula, the mean slope of f.")
     error: float | None = Field(None, description="One standard error of a fitted weight.")
+    frequency: float | None = Field(
+        None, description="The share of resamples of the points and shots that select it too."
+    )
 
 
 class Scores(Record):

@@ -3,8 +3,7 @@
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.data import Channel
-from phasescope.data.channel import PAULIS
+from phasescope.data import PAULIS, Channel
 from phasescope.progress import Progress
 from phasescope.systems import mps
 from phasescope.systems.diagonalise import basis_bits, flips, ground_state

@@ -4,9 +4,10 @@ import numpy as np
 from scipy.ndimage import distance_transform_cdt
 from scipy.special import fdtri, stdtr
 
-from phasescope.analysis.observables import measure_all, standard_observables
+from phasescope.analysis.standard import standard_quantities
 from phasescope.arrays import WORK_CELLS, Array
 from phasescope.data import Dataset
+from phasescope.observables.measuring import measure_all
 from phasescope.vae.layout import PADDING, cut, group_means
 
 LEVEL = 1e-3
@@ -62,7 +63,7 @@ def _by_point(mu: Array, points: Array) -> Array:
 def _plainly_varies(data: Dataset) -> bool:
     """Whether an observable of the first look changes with θ by far more than its errors."""
     data = data.limited(WORK_CELLS)
-    layers = measure_all(data, standard_observables(data))
+    layers = measure_all(data, standard_quantities(data))
     freedom = np.maximum(data.shots() / data.correlation.times - 1, 1)
     for layer in layers:
         errors = np.asarray(layer.errors)

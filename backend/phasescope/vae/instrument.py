@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from phasescope.analysis.observables import measure_all, standard_observables
-from phasescope.analysis.pauli import measure
-from phasescope.arrays import Array
+from phasescope.analysis.standard import standard_quantities
+from phasescope.arrays import CACHE_CELLS, WORK_CELLS, Array
 from phasescope.data import Dataset, Layer, Parameter
 from phasescope.errors import PhasescopeError
+from phasescope.observables.measuring import measure, measure_all
 from phasescope.progress import Progress, Update, silent
 from phasescope.stats.means import Estimate
 from phasescope.vae import conditionals
@@ -19,9 +19,6 @@ from phasescope.vae.model import VAE
 from phasescope.vae.run import Points, Run
 from phasescope.vae.scoring import pieces, scores
 
-_PROBE_CELLS = 2**17
-_CHECK_CELLS = 2**23
-_SAMPLING_CELLS = 2**22
 _GROUP = 32
 
 
@@ -45,7 +42,7 @@ class Instrument:
         `fix` is a site and a level of the first channel. Only shots that have it are used, which
         picks one side of a broken symmetry.
         """
-        count = int(np.clip(_PROBE_CELLS // self.data.sites, 32, 512))
+        count = int(np.clip(CACHE_CELLS // 2 // self.data.sites, 32, 512))
         centres: Array | None
         if z is not None:
             shots, centres = self.sample(z=z, shots=count), self._full(np.array([z], float))
@@ -79,7 +76,7 @@ class Instrument:
         rows = np.stack(
             [np.resize(data.draw(int(p), groups * size), groups * size) for p in chosen]
         )
-        step = max(_SAMPLING_CELLS // (rows.shape[1] * self.model.layout.width), 1)
+        step = max(WORK_CELLS // (rows.shape[1] * self.model.layout.width), 1)
         parts = []
         for start in range(0, len(chosen), step):
             progress(Update(start / len(chosen), "Sampling"))
@@ -101,10 +98,10 @@ class Instrument:
     ) -> list[tuple[Layer, Layer]]:
         """Maps of the data beside those of generated shots (Fig. 3c, d).
 
-        These are the first look's maps or, if given, sums of Pauli strings.
+        These are the first look's maps or, if given, typed observables.
         """
         data = self.data
-        standard = [] if observables else standard_observables(data)
+        standard = [] if observables else standard_quantities(data)
 
         def maps(shots: Dataset) -> list[Layer]:
             if not observables:
@@ -114,7 +111,7 @@ class Instrument:
             ]
 
         real = maps(data)
-        count = min(data.share(_CHECK_CELLS), int(data.shots().max()), 2000)
+        count = min(data.share(2 * WORK_CELLS), int(data.shots().max()), 2000)
         generated = maps(self.sample(shots=count, progress=progress))
         return [
             (one, replace(other, key=f"{other.key}_generated", title=f"{other.title}, generated"))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from phasescope.arrays import Array
+from phasescope.arrays import WORK_CELLS, Array
 from phasescope.data import Dataset, Layer
 from phasescope.progress import Progress, Update, within
 from phasescope.stats.means import Estimate, point_means
@@ -17,7 +17,6 @@ from phasescope.vae.training import Trainer
 
 SMALLEST_DIVERGENCE = 0.05
 """Nats per group below which a latent has collapsed to the prior."""
-_PREVIEW_CELLS = 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +74,7 @@ def latent_maps(trainer: Trainer, data: Dataset, progress: Progress) -> LatentMa
 def preview(trainer: Trainer) -> list[list[float]]:
     """Rough maps of the latents now in use, from one group at each point."""
     points, plan = trainer.points, trainer.plan
-    cells = _PREVIEW_CELLS // (1 if plan.encoder == "local" else 32)
+    cells = WORK_CELLS // (4 if plan.encoder == "local" else 128)
     size = int(np.clip(cells // (trainer.table.shape[1] * (points[-1] + 1)), 1, 32))
     groups, owners = cut(points, np.arange(len(points)), size)
     groups = groups[np.diff(owners, prepend=-1) > 0]

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from phasescope.arrays import Array
 from phasescope.data import Channel, Dataset
-from phasescope.data.channel import Rows
+from phasescope.data.measurements import Rows
 from phasescope.vae.likelihoods import likelihood_of
 
 PADDING = -1

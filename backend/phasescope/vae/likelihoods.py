@@ -1,11 +1,12 @@
 """One likelihood for each kind of measurement. The networks know only their sizes.
 
-`x` is (groups, inputs, sites, shots) as in `data.features`, and `out` is the decoder's
+`x` is (groups, inputs, sites, shots) as in `data.measurements`, and `out` is the decoder's
 (groups, outputs, sites, shots). A missing site is all zeros and scores 0.
 """
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -15,8 +16,7 @@ from torch.nn.functional import logsigmoid, one_hot, softplus
 
 from phasescope.arrays import Array
 from phasescope.data import Channel
-from phasescope.data.channel import Rows
-from phasescope.data.features import feature_names, features, present
+from phasescope.data.measurements import Rows
 
 SMALLEST_WIDTH = 0.05
 """Floor on a Gaussian's width, in units of the channel's spread. Without it, a channel that is
@@ -28,11 +28,11 @@ FARTHEST = 10.0
 class Likelihood(ABC):
     def __init__(self, channel: Channel) -> None:
         self.channel = channel
-        self.inputs = self.outputs = len(feature_names(channel))
+        self.inputs = self.outputs = len(channel.measurement.names)
 
     def encode(self, channel: Channel, rows: Rows) -> Array:
         """(rows, inputs, sites)."""
-        return features(channel, rows)
+        return channel.measurement.features(rows)
 
     @property
     @abstractmethod
@@ -66,7 +66,7 @@ class Bernoulli(Likelihood):
     @property
     def titles(self) -> list[str]:
         top = max(self.channel.coding)
-        return [f"P({name} = {top:g})" for name in feature_names(self.channel)]
+        return [f"P({name} = {top:g})" for name in self.channel.measurement.names]
 
     def independent(self, x: Tensor) -> Tensor:
         return (((x > 0).sum((0, 2)) + 1) / ((x < 0).sum((0, 2)) + 1)).log()
@@ -91,7 +91,7 @@ class Bernoulli(Likelihood):
 class Categorical(Likelihood):
     @property
     def titles(self) -> list[str]:
-        return [f"P({name})" for name in feature_names(self.channel)]
+        return [f"P({name})" for name in self.channel.measurement.names]
 
     def independent(self, x: Tensor) -> Tensor:
         return (x.sum((0, 2)) + 1).log().log_softmax(0)
@@ -115,7 +115,7 @@ class VonMises(Likelihood):
 
     @property
     def titles(self) -> list[str]:
-        return [f"Mean of {name}" for name in feature_names(self.channel)]
+        return [f"Mean of {name}" for name in self.channel.measurement.names]
 
     def independent(self, x: Tensor) -> Tensor:
         mean = x.sum((0, 2)) / (x.square().sum() + 1)
@@ -162,8 +162,8 @@ class Gaussian(Likelihood):
         return [f"Mean of {self.channel.name}"]
 
     def encode(self, channel: Channel, rows: Rows) -> Array:
-        measured = present(channel, rows)
-        values = (features(channel, rows) - self.centre) / self.spread * measured
+        measured = channel.measurement.present(rows)
+        values = (channel.measurement.features(rows) - self.centre) / self.spread * measured
         return np.concatenate([values.clip(-FARTHEST, FARTHEST), measured], axis=1)
 
     def independent(self, x: Tensor) -> Tensor:
@@ -190,12 +190,16 @@ class Gaussian(Likelihood):
         return softplus(out[:, 1]) + SMALLEST_WIDTH
 
 
+_BY_NAME: dict[str, Callable[[Channel], Likelihood]] = {
+    "bernoulli": Bernoulli,
+    "categorical": Categorical,
+    "von Mises": VonMises,
+    "gaussian": Gaussian,
+}
+
+
 def likelihood_of(channel: Channel) -> Likelihood:
-    if channel.binary or channel.kind == "pauli":
-        return Bernoulli(channel)
-    if channel.kind == "levels":
-        return Categorical(channel)
-    return VonMises(channel) if channel.kind == "angle" else Gaussian(channel)
+    return _BY_NAME[channel.measurement.likelihood](channel)
 
 
 def _like(array: Array, tensor: Tensor) -> Tensor:

@@ -23,7 +23,7 @@ class _Tokens(nn.Module):
         self.scored: list[int] = []
         """Each channel's token among those of a site."""
         for span, likelihood in zip(layout.spans, layout.likelihoods, strict=True):
-            if likelihood.channel.kind == "pauli":
+            if likelihood.channel.bases is not None:
                 self.parts.append((span, True))
             self.scored.append(len(self.parts))
             self.parts.append((span, False))
@@ -66,7 +66,7 @@ class _Layer(nn.Module):
 
 def _is_plain(layout: Layout) -> bool:
     """One token a site, as for the Rydberg array. Shadows and hybrids have the wider networks."""
-    return len(layout.likelihoods) == 1 and layout.likelihoods[0].channel.kind != "pauli"
+    return len(layout.likelihoods) == 1 and layout.likelihoods[0].channel.bases is None
 
 
 class TransformerEncoder(nn.Module):

@@ -7,7 +7,6 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from phasescope.data import Dataset
-from phasescope.data.features import feature_names
 from phasescope.errors import PhasescopeError
 from phasescope.vae.settings import TrainSettings
 
@@ -82,7 +81,7 @@ def make_plan(data: Dataset, settings: TrainSettings) -> Plan:
 
 def tokens(data: Dataset) -> int:
     """The paper's input length I: one token per site and channel, and one more for a basis."""
-    return data.sites * sum(2 if channel.kind == "pauli" else 1 for channel in data.channels)
+    return data.sites * sum(len(channel.measurement.inputs) for channel in data.channels)
 
 
 def is_hybrid(data: Dataset) -> bool:
@@ -120,7 +119,7 @@ def _paper(data: Dataset) -> dict[str, Any]:
     }
     if is_hybrid(data):
         return recipe | {"alpha": 0.8, "order": "row", "learning_rate": 1e-4}
-    if data.channel().kind == "pauli":
+    if data.channel().bases is not None:
         return recipe | {"beta": 0.65}
     if len(data.lattice.shape or ()) == 2 and data.sites <= 25:
         small = {"encoder": "convolutional", "decoder": "dense", "order": "row"}
@@ -129,7 +128,7 @@ def _paper(data: Dataset) -> dict[str, Any]:
 
 
 def _inputs(data: Dataset) -> int:
-    return sum(len(feature_names(channel)) for channel in data.channels)
+    return sum(len(channel.measurement.names) for channel in data.channels)
 
 
 def _shots_per_step(data: Dataset, local: bool) -> int:

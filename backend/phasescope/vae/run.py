@@ -177,7 +177,7 @@ class Run:
     def open(cls, folder: Path, data: Dataset) -> "Run":
         facts, arrays = read_record(folder)
         if facts["data"] != data.fingerprint and data.sequence is not None:
-            # Release 0.1.0 held out blocks of rows in the file's order, whatever that was.
+            # Format 1 held out blocks of rows in the file's order, whatever that was.
             data = replace(data, held=data.held[data.sequence])
         if facts["data"] != data.fingerprint:
             raise PhasescopeError(

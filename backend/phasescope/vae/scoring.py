@@ -6,19 +6,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from phasescope.arrays import Array
+from phasescope.arrays import CACHE_CELLS, WORK_CELLS, Array
 from phasescope.data import Dataset
 from phasescope.progress import Progress, Update, silent
 from phasescope.vae.layout import PADDING, batch_of, cut
 from phasescope.vae.model import VAE
 
-_HELDOUT_CELLS = 2**22
 _WIDE = 32
 
 
 def pieces(model: VAE, groups: int, shots: int) -> Iterator[slice]:
     """Slices of groups whose activations fit into the cache, or that fill a GPU."""
-    cells = 2**22 if model.device.type == "cuda" else 2**17
+    cells = WORK_CELLS if model.device.type == "cuda" else CACHE_CELLS // 2
     if "transformer" in (model.plan.encoder, model.plan.decoder):
         cells //= 8
     step = max(cells // (model.layout.width * shots), 1)
@@ -48,7 +47,7 @@ def heldout_loss(
     All are in nats per shot, and NaN if no shot is held out.
     p is averaged over z's drawn from `posteriors`, which come from training shots of `owners`.
     """
-    held = data.thinned(data.share(_HELDOUT_CELLS // model.layout.inputs, 4), "heldout")
+    held = data.thinned(data.share(WORK_CELLS // model.layout.inputs, 4), "heldout")
     if not held.rows:
         return np.nan, np.nan, np.nan
     rng = np.random.default_rng(0)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.data.channel import PAULIS
+from phasescope.data import PAULIS
 from phasescope_server.schemas import ChannelInfo, Picture, Result
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Action, Fields

@@ -3,8 +3,8 @@
 import numpy as np
 from dash import html
 
-from phasescope.analysis.discovery import Card
 from phasescope.data import Layer
+from phasescope.phases.regimes.cards import Card
 from phasescope_server import orders
 from phasescope_server.facts import CardsFacts, SeedsFacts
 from phasescope_server.schemas import Job

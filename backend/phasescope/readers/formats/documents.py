@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from phasescope.data.channel import PAULIS
+from phasescope.data import PAULIS
 from phasescope.errors import PhasescopeError
 from phasescope.readers.arrays.named import from_arrays
 from phasescope.readers.errors import NotShots, naming

@@ -11,7 +11,7 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.choosing import lengths
-from phasescope.data.channel import PAULIS
+from phasescope.data import PAULIS
 from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
 from phasescope.readers.errors import Question

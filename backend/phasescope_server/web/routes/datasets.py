@@ -5,6 +5,7 @@ from functools import partial
 from tempfile import TemporaryFile
 from typing import Annotated, Any
 
+import numpy as np
 from anyio import BrokenWorkerProcess, to_process
 from fastapi import APIRouter, Path, Query, Request
 from fastapi.responses import StreamingResponse
@@ -13,9 +14,9 @@ from starlette.concurrency import run_in_threadpool
 
 from phasescope import readers, symbolic
 from phasescope.analysis import look
-from phasescope.data import sweep
-from phasescope.data.channel import PAULIS
+from phasescope.data import PAULIS, sweep
 from phasescope.errors import PhasescopeError
+from phasescope.observables import structure
 from phasescope_server import jobs, reading, schemas
 from phasescope_server.fields import Id
 from phasescope_server.orders import MAKE_DATASETS, Read
@@ -125,9 +126,8 @@ def shots(
 @router.get("/datasets/{id}/points/{point}/structure-factor")
 def structure_factor(access: Anyone, id: Id, point: Point) -> schemas.StructureFactor:
     data = access.dataset(id)
-    found = look.structure_factor(data, int(access.averaged(data, [point])[0]))
-    fields = schemas.StructureFactor.model_fields
-    return schemas.StructureFactor(**{name: getattr(found, name).tolist() for name in fields})
+    found = structure.structure_factor(data, int(access.averaged(data, [point])[0]))
+    return schemas.StructureFactor(**{k: np.asarray(v).tolist() for k, v in vars(found).items()})
 
 
 @router.get("/datasets/{id}/vocabulary")

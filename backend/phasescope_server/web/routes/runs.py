@@ -63,7 +63,7 @@ def conditionals(access: Anyone, id: Id, probe: Probe) -> list[Picture]:
 @router.get("/runs/{id}/next.csv", response_class=Response)
 def next_points(access: Anyone, id: Id) -> Response:
     """Where in θ to measure next."""
-    from phasescope.analysis.suggest import suggest
+    from phasescope.phases.regimes.next_points import suggest
 
     run, row = access.run(id), access.job(id)
     return download(to_csv(suggest(run)), "text/csv", row.name, "next.csv")

@@ -1,0 +1,1 @@
+"""Anything that is measured on shots: variables, terms, and the language that combines them."""

@@ -1,0 +1,1 @@
+"""Phases from the shots alone, and regimes from a trained model."""

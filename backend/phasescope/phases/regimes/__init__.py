@@ -1,0 +1,1 @@
+"""Regimes: what a run's latents tell apart."""

@@ -1,0 +1,1 @@
+"""What held-out shots say of a formula."""

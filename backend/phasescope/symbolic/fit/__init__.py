@@ -1,0 +1,1 @@
+"""Sparse sums of terms, fitted to training shots."""

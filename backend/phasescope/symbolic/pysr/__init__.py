@@ -1,0 +1,1 @@
+"""Searches beyond sums, with PySR in a process of its own."""

@@ -91,6 +91,21 @@ def test_typed_bindings_beside_theta_in_the_names(tmp_path):
     assert (data.names, data.points) == (["t", "h"], 6)
 
 
+def test_circuits_at_one_theta_are_pooled_only_if_their_metadata_agrees():
+    def result(*states):
+        pubs = [writers.qiskit_pub(SWEEP.rows, p={"h": h}, state=s) for h in (1, 2) for s in states]
+        return writers.qiskit_result(pubs)
+
+    assert load(result("ghz", "ghz")).shots().tolist() == [180, 180]
+    assert load(result("ghz", "neel")).theta.tolist() == [[1, 1], [1, 2], [2, 1], [2, 2]]
+
+
+def test_the_energy_of_each_sample_is_no_parameter():
+    frame = pd.DataFrame(2 * SWEEP.rows.astype(int) - 1).assign(energy=SWEEP.rows.sum(axis=1))
+    for source in (frame, frame.sort_values("energy").assign(num_occurrences=1)):
+        assert load(source).names == []
+
+
 def test_one_bit_order_holds_for_a_result_and_bare_counts(tmp_path):
     dump(tmp_path / "h=1.json", writers.qiskit_pub(np.array([[1, 0, 0]])))
     dump(tmp_path / "h=2.json", {"001": 1})
@@ -149,6 +164,36 @@ def test_netcdf_dimensions_by_other_names(dimensions, shots, along, tmp_path):
     first = [next(iter(dimensions))]
     writers.netcdf(tmp_path / "a.nc", dimensions, n=(list(dimensions), shots), delta=(first, along))
     SWEEP.check(load(tmp_path))
+
+
+def labelled(**variables):
+    """As xarray's `to_dict()` gives a data set of (dimensions, values)."""
+    own = {
+        k: {"dims": d, "data": np.asarray(v).tolist(), "attrs": {}}
+        for k, (d, v) in variables.items()
+    }
+    return {"dims": {}, "attrs": {}, "coords": {"delta": own.pop("delta")}, "data_vars": own}
+
+
+def test_named_dimensions_tell_shots_from_larger_results_and_align_channels():
+    source = labelled(
+        delta=(["delta"], SWEEP.delta),
+        f=(["delta", "shot", "site"], SWEEP.shots),
+        d=(["site", "shot", "delta"], SWEEP.shots.T + 0.1),
+        image=(["delta", "u", "v"], np.ones((3, 20, 20))),
+    )
+    data = load(source)
+    SWEEP.check(data)
+    assert np.allclose(data.channel("d").values, SWEEP.rows + 0.1)
+
+
+def test_named_dimensions_with_counts_of_bit_strings():
+    counts = (["delta", "outcome"], [[1, 2], [3, 0], [5, 6]])
+    source = labelled(
+        delta=(["delta"], SWEEP.delta), bitstrings=(["outcome"], ["01", "11"]), counts=counts
+    )
+    data = load(source)
+    assert (data.shots().tolist(), describe(data)["site_means"]) == ([3, 3, 11], [8 / 17, 1])
 
 
 def test_a_labscript_shot_that_was_not_analysed_is_named(tmp_path):

@@ -37,8 +37,8 @@ class Record:
     positions: Array | None = None
     metadata: Mapping[str, float] = field(default_factory=dict)
     """Numbers that may be θ or constants."""
-    pulse: Mapping[str, float] = field(default_factory=dict)
-    """The same from a pulse program, used only where nothing else tells points apart."""
+    program: Mapping[str, float] = field(default_factory=dict)
+    """The same from the pulse or circuit, used only where nothing else tells points apart."""
     units: Mapping[str, str] = field(default_factory=dict)
     dropped: Mapping[str, int] = field(default_factory=dict)
     lines: Array | None = None

@@ -17,7 +17,7 @@ from phasescope.readers.vocabulary import ANGLE_NAME
 _CELLS = 2**20
 _BLUR = 1e-4
 """The share of a site's standard deviation that rounding may reach."""
-_NAMES = {"snapshots": "n", "bits": "pauli", "angles": "phi"}
+_NAMES = {"snapshots": "n", "bits": "n", "angles": "phi"}
 
 
 def channels(records: Sequence[Record], log: Log) -> list[Channel]:

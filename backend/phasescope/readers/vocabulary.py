@@ -14,7 +14,7 @@ SHOTS_NAME = _either(
 )
 PRE_NAME = _either(r"pre.?sequences?")
 POST_NAME = _either(r"post.?sequences?")
-SITE_NAME = _either(r"[xyz]|(site|qubit|atom|spin|trap|tweezer|wire|row|col|column|layer)s?")
+SITE_NAME = _either(r"[xyz]|(site|qubit|atom|spin|trap|tweezer|wire|ion|row|col|column|layer)s?")
 """Of a dimension of the lattice, or of the coordinates along it."""
 POSITIONS_NAME = _either(r"((site|atom).?)?(positions|coords|coordinates)")
 ANGLE_NAME = _either(r"angles?|phi|φ")

@@ -39,7 +39,7 @@ def from_arrays(arrays: Mapping[str, Array], log: Log, ordered: bool = True) -> 
     rest = {k: v for k, v in arrays.items() if k not in ignored}
     facts = _facts(rest)
     positions = _take(rest, next(filter(POSITIONS_NAME.fullmatch, rest), "positions"))
-    spelling = Record({}) if facts else _spell_out(rest, log)
+    spelling = Record({}) if facts else spell_out(rest, log)
     if not facts:
         _unstack_shadows(rest, log)
     bases = _bases(rest, log)
@@ -119,7 +119,7 @@ def _is_text(array: Array) -> bool:
     return array.dtype.kind in "SUO" and array.size > 0
 
 
-def _spell_out(arrays: dict[str, Array], log: Log) -> Record:
+def spell_out(arrays: dict[str, Array], log: Log) -> Record:
     """Replace bit strings by arrays of sites. Returns what their spelling says."""
     spelling = Record({})
     for key, array in arrays.items():

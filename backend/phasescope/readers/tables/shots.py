@@ -122,6 +122,8 @@ def _blame(table: Table, column: int) -> strings.Blame:
 
 def _is_bookkeeping(table: Table, column: int) -> bool:
     name = table.names[column]
+    if name in ("energy", "chain_break_fraction") and "num_occurrences" in table.names:
+        return True  # dimod's frame, which may be sorted by them.
     return bool(BOOKKEEPING_NAME.fullmatch(name)) and (bool(name) or any(table.names))
 
 

@@ -16,6 +16,7 @@ from phasescope.readers.vocabulary import (
     TIME_NAME,
 )
 
+_LIKE_A_RESULT = "It looks like a result or a counter. The option `parameters` can keep it."
 _UNIX_TIME = 1e9
 """Passed in 2001."""
 
@@ -93,7 +94,13 @@ def sifted(
     }
     swept = [name for name in columns if name not in results and distinct[name] > 1]
     if not swept and not labelled:
-        _check_noise(records[0], {name: columns[name] for name in noisy}, log)
+        # A result may be θ where nothing else is, but not one that changes from shot to shot.
+        for name in [
+            name for name in columns if name in restless and AUXILIARY_NAME.fullmatch(name)
+        ]:
+            log.skip(name, _LIKE_A_RESULT)
+            del columns[name]
+        _check_noise(records[0], {name: columns[name] for name in noisy if name in columns}, log)
         return columns | sure, {}
     steady = [name for name in swept if name not in restless]
     for name in (name for name in columns if name in restless and (steady or labelled)):
@@ -106,7 +113,7 @@ def sifted(
             answers = steady, dict.fromkeys([*swept, name])
             log.ask("parameters", [",".join([*names, *labelled]) for names in answers], question)
     for name in (name for name in columns if name in results):
-        log.skip(name, "It looks like a result or a counter. The option `parameters` can keep it.")
+        log.skip(name, _LIKE_A_RESULT)
     for name in (name for name, values in columns.items() if np.isnan(values).all()):
         log.skip(name, "It is empty.")
     tabular = records[0].lines is not None

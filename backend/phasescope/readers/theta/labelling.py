@@ -22,7 +22,7 @@ _FEW_CONSTANTS = 3
 class Trust(IntEnum):
     COUNTER = 0
     """Results and counters, which are θ only where nothing else is."""
-    PULSE = 1
+    PROGRAM = 1
     LOOSE = 2
     """Read into names."""
     STATED = 3
@@ -74,6 +74,7 @@ class Labelling:
         fixed = (r.bases for r in records if r.bases is not None)
         per_basis = len({rows[0].tobytes() for rows in fixed if np.all(rows[:50] == rows[0])}) > 1
         counters = from_names("counter") if by_hand and not per_basis else {}
+        programs = self._columns([record.program for record in records])
         self.sources = [
             Source("the files' names", Trust.STATED, stated),
             Source("the metadata", Trust.STATED, metadata),
@@ -82,11 +83,15 @@ class Labelling:
                 Trust.LOOSE,
                 from_names("loose") if by_hand else {},
             ),
-            Source("the pulse program", Trust.PULSE, self._columns([r.pulse for r in records])),
+            Source(
+                "the programs that were run",
+                Trust.PROGRAM,
+                programs,
+            ),
             Source("the numbers of files and circuits", Trust.COUNTER, counters),
             Source("the metadata", Trust.COUNTER, results),
         ]
-        self.certain = {*stated, *counters, *(own if records[0].numbered else ())}
+        self.certain = {*stated, *programs, *counters, *(own if records[0].numbered else ())}
         """Names that are not to be taken for counters of repetitions."""
 
     def _columns(self, found: Sequence[Mapping[str, float]]) -> Columns:
@@ -122,7 +127,7 @@ class Labelling:
             offered |= new if source.trust == Trust.STATED or named else varying
             if source.trust == Trust.COUNTER and not columns and log.options.parameters is None:
                 self._check_complete(self._lone_labels())
-            if source.trust == Trust.PULSE:  # Numbers that change together are one parameter.
+            if source.trust == Trust.PROGRAM:  # Numbers that change together are one parameter.
                 varying = dict(list({v.tobytes(): (k, v) for k, v in varying.items()}.values()))
             told = [v for k, v in columns.items() if k not in own or not records[0].numbered]
             if not varying or (source.trust == Trust.COUNTER and count_points(told) > 1):

@@ -69,7 +69,7 @@ def find_sweep(records: Sequence[Record], log: Log) -> Sweep:
 
 def _selected(record: Record, log: Log) -> Record:
     """Without what the options `ignore` and `parameters` leave out."""
-    ignored = log.listed("ignore", [*record.theta, *record.metadata, *record.pulse])
+    ignored = log.listed("ignore", [*record.theta, *record.metadata, *record.program])
     wanted = log.listed("parameters", record.theta)
     # A table has picked its columns already, also by their numbers and with their units.
     picked = log.options.parameters is None or (

@@ -83,7 +83,7 @@ def atom_record(
     return Record(
         {"n": excited[:, index].reshape(len(good) * len(index), index.shape[1])},
         positions=positions,
-        pulse=pulse | _pulse(program or {}),
+        program=pulse | _pulse(program or {}),
         atoms=True,
         units=_PULSE_UNITS,
         dropped={"the shot failed": failed} if failed else {},

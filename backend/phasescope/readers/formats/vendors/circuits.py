@@ -15,6 +15,9 @@ from phasescope.readers.vocabulary import (
     may_be_parameter,
 )
 
+Circuit = tuple[int, Record, Mapping[str, Any]]
+"""Its number in the job, its shots, and the metadata that its author attached."""
+
 
 def joined(registers: Mapping[str, Array], log: Log) -> list[Array]:
     """The registers that hold the sites, in order: all of them, or those that were asked for."""
@@ -25,18 +28,23 @@ def joined(registers: Mapping[str, Array], log: Log) -> list[Array]:
     return [registers[name] for name in names]
 
 
-def with_metadata(record: Record, metadata: Mapping[str, Any]) -> Record:
-    """Numbers may be θ. Letters under a name such as `basis` are written like the outcomes."""
-    for name, value in metadata.items():
-        letters = "".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-        if re.search("bas[ei]s|pauli", name, re.I) and sort(letters) == "bases":
-            record = strings.in_basis(record, letters)
-    numbers = numbers_in(metadata)
-    return replace(record, metadata={k: v for k, v in numbers.items() if may_be_parameter(k)})
-
-
-def numbered(records: Sequence[Record]) -> list[Record]:
-    """Named for their circuits, if there are several."""
-    if len(records) == 1:
-        return list(records)
-    return [record.within(f"circuit {number}") for number, record in enumerate(records, 1)]
+def described(circuits: Sequence[Circuit]) -> list[Record]:
+    """With what their metadata says. Circuits whose words differ are different variants."""
+    variants: dict[str, int] = {}
+    records = []
+    for number, record, metadata in circuits:
+        flat = dict(metadata)
+        for inner in metadata.values():
+            flat |= inner if isinstance(inner, dict) else {}
+        numbers, words = numbers_in(flat), {}
+        for name, value in flat.items():
+            text = "".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+            if re.search("bas[ei]s|pauli", name, re.I) and sort(text) == "bases":
+                record = strings.in_basis(record, text)  # Written like the outcomes.
+            elif isinstance(value, str) and name not in numbers and may_be_parameter(name):
+                words[name] = value
+        variant = variants.setdefault(str(sorted(words.items())), len(variants) + 1)
+        numbers = {name: value for name, value in numbers.items() if may_be_parameter(name)}
+        part = f"circuit {number}" if len(circuits) > 1 else ""
+        records.append(replace(record, metadata=numbers, program={"variant": variant}, source=part))
+    return records

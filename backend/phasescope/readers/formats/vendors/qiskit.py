@@ -20,6 +20,9 @@ from phasescope.readers.tables import strings
 
 PACKAGES = ("qiskit", "qiskit_aer", "qiskit_ibm_runtime")
 
+_Pub = tuple[Record, Mapping[str, Any]]
+"""The shots of one circuit, and its metadata."""
+
 _SAMPLED = ("PrimitiveResult", "SamplerPubResult", "PubResult", "DataBin", "BitArray")
 
 
@@ -30,7 +33,7 @@ def read(node: dict[str, Any], log: Log) -> list[Record] | None:
     if kind not in _SAMPLED:
         return None
     pubs = node["__value__"]["pub_results"] if kind == "PrimitiveResult" else [node]
-    return circuits.numbered([_saved_pub(pub, log) for pub in pubs])
+    return circuits.described([(n, *_saved_pub(pub, log)) for n, pub in enumerate(pubs, 1)])
 
 
 def read_object(result: Any, log: Log) -> list[Record]:
@@ -39,25 +42,23 @@ def read_object(result: Any, log: Log) -> list[Record]:
     if hasattr(result, "backend_name"):
         return _result(result.to_dict(), log)
     pubs = result if type(result).__name__ == "PrimitiveResult" else [result]
-    return circuits.numbered([_live_pub(pub, log) for pub in pubs])
+    return circuits.described([(n, *_live_pub(pub, log)) for n, pub in enumerate(pubs, 1)])
 
 
 def _result(result: Mapping[str, Any], log: Log) -> list[Record]:
     """`Result.to_dict()`, whose keys are hexadecimal."""
-    records = []
+    found = []
     for number, experiment in enumerate(result["results"], 1):
         header, data = experiment.get("header") or {}, experiment.get("data") or {}
         if not (shots := data.get("memory") or data.get("counts")):
             log.skip(f"circuit {number}", "It has no counts.")
             continue
         record = strings.counted(shots, log, width=header.get("memory_slots"))
-        record = circuits.with_metadata(record, header.get("metadata") or {})
-        part = f"circuit {number}" if len(result["results"]) > 1 else ""
-        records.append(replace(record, bit_order="right", source=part))
-    return records
+        found.append((number, replace(record, bit_order="right"), header.get("metadata") or {}))
+    return circuits.described(found)
 
 
-def _saved_pub(node: Mapping[str, Any], log: Log) -> Record:
+def _saved_pub(node: Mapping[str, Any], log: Log) -> _Pub:
     """As `RuntimeEncoder` writes a circuit's result, its `DataBin` or one `BitArray`."""
     metadata = node["__value__"].get("metadata") or {}
     node = node["__value__"].get("data", node)
@@ -74,7 +75,7 @@ def _saved_pub(node: Mapping[str, Any], log: Log) -> Record:
     return _pub(registers, metadata, log)
 
 
-def _live_pub(pub: Any, log: Log) -> Record:
+def _live_pub(pub: Any, log: Log) -> _Pub:
     data = getattr(pub, "data", pub)
     fields = data.items() if hasattr(data, "items") else [("", data)]
     registers = {n: _bits(f.array, f.num_bits) for n, f in fields if hasattr(f, "num_bits")}
@@ -86,7 +87,7 @@ def _bits(packed: Array, count: int) -> Array:
     return np.unpackbits(packed, axis=-1)[..., -count:]
 
 
-def _pub(registers: Mapping[str, Array], metadata: Mapping[str, Any], log: Log) -> Record:
+def _pub(registers: Mapping[str, Array], metadata: Mapping[str, Any], log: Log) -> _Pub:
     if not registers:
         raise NotShots("It holds expectation values, not a sampler's shots.")
     bits = np.concatenate(circuits.joined(registers, log)[::-1], axis=-1)
@@ -99,4 +100,4 @@ def _pub(registers: Mapping[str, Array], metadata: Mapping[str, Any], log: Log) 
         numbered=bool(sweep),
         bit_order="right",
     )
-    return circuits.with_metadata(record, metadata.get("circuit_metadata") or {})
+    return record, metadata.get("circuit_metadata") or {}

@@ -69,7 +69,7 @@ def test_other_files_make_the_width_of_bit_strings_certain(tmp_path):
     assert load(tmp_path).channel().values.tolist() == [[0, 0, 1, 1], [0, 1, 0, 1]] * 2
 
 
-def test_twin_files_of_bases(tmp_path):
+def test_bases_in_files_of_their_own(tmp_path):
     for h, bases in ((1, "Z X Y \nZ Z X "), (2, "YYX\nXYZ")):
         (tmp_path / f"h={h}_outcomes.txt").write_text("0 1 1\n1 0 0")
         (tmp_path / f"h={h}_bases.txt").write_text(bases)

@@ -85,8 +85,13 @@ def load(
     progress: Progress | None = None,
     **fields: Any,
 ) -> Dataset:
-    """Read a file, a folder, a zip or a list of them; or an array, named arrays, counts or a frame.
+    """Read a file, a folder, a zip or a list of them, or shots that are already in Python.
 
-    Keywords are the fields of `ReadOptions`. What was chosen is in the data set's `notes`.
+    These may be arrays, bit strings, counts, a frame, an xarray object, a vendor's result, or a
+    list or dict of such. Keywords are the fields of `ReadOptions`, and one that applies to nothing
+    is refused. What was chosen is in the data set's `notes`.
+
+        data = load("sweep/", lattice="8x8")
+        data = load(job.result(), theta="t=0:3:4")
     """
     return read(source, with_fields(ReadOptions, options, fields), progress).data

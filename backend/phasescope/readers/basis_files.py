@@ -26,39 +26,39 @@ def numbered_bases(numbers: Array, stem: str, log: Log) -> Record | None:
 def with_bases(found: Sequence[Record]) -> list[Record]:
     """The records of outcomes, completed by those that hold bases alone."""
     records = [record for record in found if record.channels]
-    twins = [record for record in found if not record.channels]
-    if not twins:
+    basis_files = [record for record in found if not record.channels]
+    if not basis_files:
         return _with_named_bases(records)
     by_numbers: dict[tuple[str, ...], list[Record]] = {}
-    for twin in twins:
-        by_numbers.setdefault(_numbers(twin), []).append(twin)
-    others = twins if len(records) == 1 else by_numbers.get((), [])
-    return [_with_twin(record, by_numbers.get(_numbers(record), others)) for record in records]
+    for partner in basis_files:
+        by_numbers.setdefault(_numbers(partner), []).append(partner)
+    others = basis_files if len(records) == 1 else by_numbers.get((), [])
+    return [_with_partner(record, by_numbers.get(_numbers(record), others)) for record in records]
 
 
 def _numbers(record: Record) -> tuple[str, ...]:
     return tuple(re.findall(NUMBER, record.source))
 
 
-def _with_twin(record: Record, twins: Sequence[Record]) -> Record:
-    """Of the twins with the right numbers in their names, the one with the most words in common."""
+def _with_partner(record: Record, basis_files: Sequence[Record]) -> Record:
+    """Of the files with the right numbers in their names, the one with the most words in common."""
     if record.bases is not None:
         return record
 
-    def likeness(twin: Record) -> tuple[bool, int]:
-        ours, theirs = (set(re.split(r"[\W_]+", r.source.casefold())) for r in (record, twin))
-        return twin.rows == record.rows, len(ours & theirs)
+    def likeness(partner: Record) -> tuple[bool, int]:
+        ours, theirs = (set(re.split(r"[\W_]+", r.source.casefold())) for r in (record, partner))
+        return partner.rows == record.rows, len(ours & theirs)
 
-    ranked = sorted(twins, key=likeness, reverse=True)
+    ranked = sorted(basis_files, key=likeness, reverse=True)
     if not ranked or (len(ranked) > 1 and likeness(ranked[0]) == likeness(ranked[1])):
         raise record.error("No one file of bases has a name that matches it.")
-    twin = ranked[0]
-    if twin.sites != record.sites or twin.rows not in (1, record.rows):
-        raise twin.error(
-            f"It has {twin.rows:,} rows of {twin.sites} bases, but "
+    partner = ranked[0]
+    if partner.sites != record.sites or partner.rows not in (1, record.rows):
+        raise partner.error(
+            f"It has {partner.rows:,} rows of {partner.sites} bases, but "
             f"{record.source} has {record.rows:,} shots of {record.sites} sites."
         )
-    return replace(record, bases=np.broadcast_to(twin.matrix, record.matrix.shape))
+    return replace(record, bases=np.broadcast_to(partner.matrix, record.matrix.shape))
 
 
 def _with_named_bases(records: list[Record]) -> list[Record]:

@@ -54,7 +54,7 @@ def _channel(records: Sequence[Record], index: int, kind: str | None, log: Log) 
         raise UnusedOption(
             f"The option `kind` cannot make {kind} values of Pauli outcomes.", "kind"
         )
-    stated = pauli or all(record.levels for record in records)
+    stated = pauli or any(record.levels for record in records)
     kind = kind or ("levels" if stated else known.get("kind") or _named_kind(key, first.source))
     found = _alphabet(arrays, log.apply("missing")) if kind in (None, "levels") else None
     if found == {}:

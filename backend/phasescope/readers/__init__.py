@@ -11,12 +11,12 @@ from phasescope.choosing import with_fields
 from phasescope.data import Dataset
 from phasescope.progress import Progress, reporting
 from phasescope.readers import limits
-from phasescope.readers.assemble import Reading, assemble
+from phasescope.readers.assembly.pairing import FileTheta, theta_text
+from phasescope.readers.assembly.reading import Reading, assemble
 from phasescope.readers.errors import Question, ReadError
 from phasescope.readers.joining import extend
 from phasescope.readers.log import Choice, Log
 from phasescope.readers.options import ReadOptions, Series
-from phasescope.readers.pairing import FileTheta, theta_text
 from phasescope.readers.summary import describe
 from phasescope.readers.writing import save
 

@@ -9,7 +9,7 @@ from phasescope.arrays import Array
 from phasescope.data import MISSING, Channel, Dataset, Parameter
 from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
-from phasescope.readers.assemble import CONSTANT
+from phasescope.readers.assembly.reading import CONSTANT
 from phasescope.readers.errors import Question
 from phasescope.readers.repeats import repeated_rows
 

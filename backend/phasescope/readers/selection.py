@@ -10,7 +10,8 @@ import numpy as np
 
 from phasescope.errors import PhasescopeError
 from phasescope.progress import Progress, Update
-from phasescope.readers import basis_files
+from phasescope.readers.assembly import basis_files
+from phasescope.readers.assembly.values import is_discrete
 from phasescope.readers.errors import NotShots, Question, naming
 from phasescope.readers.files import File, stem
 from phasescope.readers.formats import read_file
@@ -19,7 +20,6 @@ from phasescope.readers.records import Record
 from phasescope.readers.theta import sidecars
 from phasescope.readers.theta.labels import NUMBER, labels, pattern
 from phasescope.readers.theta.sidecars import Item
-from phasescope.readers.values import is_discrete
 from phasescope.readers.vocabulary import BASES_NAME, SHOTS_NAME
 
 _OF_EACH_FILE = ("layout", "axes", "channels", "transpose", "counts")

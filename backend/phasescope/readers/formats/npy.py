@@ -14,7 +14,7 @@ from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
 from phasescope.readers.arrays.groups import from_series
 from phasescope.readers.arrays.named import from_arrays
-from phasescope.readers.basis_files import numbered_bases
+from phasescope.readers.assembly.basis_files import numbered_bases
 from phasescope.readers.errors import NotShots, naming
 from phasescope.readers.files import File
 from phasescope.readers.formats import pickles

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from phasescope.readers.basis_files import numbered_bases
+from phasescope.readers.assembly.basis_files import numbered_bases
 from phasescope.readers.formats import vendors
 from phasescope.readers.log import Log
 from phasescope.readers.tables.cells import Table

@@ -7,7 +7,7 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
-from phasescope.readers.conventions import rydberg
+from phasescope.readers.assembly.conventions import rydberg
 from phasescope.readers.records import Record
 
 MICROMETRES = 1e6

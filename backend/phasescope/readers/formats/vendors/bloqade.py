@@ -9,7 +9,7 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
-from phasescope.readers.conventions import rydberg
+from phasescope.readers.assembly.conventions import rydberg
 from phasescope.readers.errors import naming
 from phasescope.readers.formats.vendors.atoms import MICROMETRES, Shot, atom_record, leaves
 from phasescope.readers.log import Log

@@ -9,12 +9,13 @@ import numpy as np
 from phasescope.arrays import Array
 from phasescope.data import MISSING, Channel, Dataset
 from phasescope.errors import PhasescopeError
-from phasescope.readers import geometry, limits, values
-from phasescope.readers.conventions import with_occupations, with_site_order
+from phasescope.readers import limits
+from phasescope.readers.assembly import geometry, values
+from phasescope.readers.assembly.conventions import with_occupations, with_site_order
+from phasescope.readers.assembly.pairing import FileTheta, pairing
 from phasescope.readers.errors import naming
 from phasescope.readers.log import Choice, Log, Skipped
 from phasescope.readers.numbers import point_numbers
-from phasescope.readers.pairing import FileTheta, pairing
 from phasescope.readers.records import Record
 from phasescope.readers.theta.sweep import find_sweep
 

@@ -9,7 +9,7 @@ from phasescope.errors import PhasescopeError
 from phasescope.symbolic.settings import FitSettings
 
 if TYPE_CHECKING:
-    from phasescope.symbolic.summary import Summary
+    from phasescope.symbolic.summary import Summary, WeightedTerm
 
 HELDOUT_LOSS = (
     "−log p of shots that the model never saw, in nats per shot. Lower is better; it compares "
@@ -44,6 +44,8 @@ _LABELS = {
     "beta": "β",
     "alpha": "α",
 }
+MOST_TERMS = 20
+"""That a page lists."""
 
 
 def label_of(setting: str) -> str:
@@ -130,6 +132,11 @@ def latex_pieces(latex: str) -> list[str]:
         if depth == 0 and token[0] in "+-":
             cuts.append(token.start())
     return [latex[start:stop] for start, stop in zip(cuts, [*cuts[1:], None], strict=True)]
+
+
+def selected(term: "WeightedTerm") -> str:
+    """How often resamples of the data choose a term, if that was measured."""
+    return "" if term.frequency is None else f"in {term.frequency:.0%} of resamples"
 
 
 def evidence(formula: "Summary") -> dict[str, str]:

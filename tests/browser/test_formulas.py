@@ -34,6 +34,7 @@ def after(server, screen, *buttons):
 def test_each_formula_is_typeset_afresh(server, neel):
     first = after(server, neel, "Find a formula")
     name = neel.page.locator(".details h2").first.inner_text()
+    neel.sees(f"in {first['terms'][0]['frequency']:.0%} of resamples", ".details")
     neel.press("Clear")
     neel.lasso((0.45, 1.05), (1.25, 2.03))
     second = after(server, neel, "Find a formula")

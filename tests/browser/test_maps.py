@@ -10,6 +10,8 @@ from tests.server.bench import ordering
 
 pytestmark = pytest.mark.slow
 
+SITES = ".details .js-plotly-plot"
+
 
 def filled(theta, density, shots=60):
     """Eight independent sites, with each point's `density`."""
@@ -154,6 +156,25 @@ def test_a_zoom_goes_with_the_link_and_is_undone(owner, browse, trained):
     screen.back()
     screen.back()
     assert guest.layout()["xaxis"]["range"] == screen.layout()["xaxis"]["range"] == whole
+
+
+def test_a_site_in_any_layer_of_a_box_is_held(owner, browse, stored, train, audit, tmp_path):
+    rng = np.random.default_rng(0)
+    box = builders.sweep(lambda h: rng.random((150, 27)) < h, (3, 3, 3), h=[0.1, 0.2, 0.8, 0.9])
+    data = stored(box)
+    screen = owner(data=data, run=train(data, steps=120), point=2, tab="point")
+    screen.sees("layers side by side", ".details")
+    screen.click(*box.lattice.flat_positions[22], SITES)
+    screen.sees("Site 22 is held at")
+    assert screen.numbers(".details").set_index("site")["value"][22] == 1
+    audit(screen, "box")
+    screen.press("S(q)")
+    screen.sees("Structure factor at qz = 0 π/a", ".details")
+    screen.press("Export")
+    (tmp_path / "report.html").write_bytes(screen.download("Report"))
+    report = browse((tmp_path / "report.html").as_uri(), offline=True)
+    report.sees("Mean image (layers side by side)")
+    audit(report, "box-report")
 
 
 def test_runs_are_compared_within_their_data_set(owner, stored, train, trained, audit):

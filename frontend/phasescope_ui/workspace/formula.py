@@ -19,12 +19,11 @@ from phasescope_ui.figures.sites import bond_figure, captioned
 from phasescope_ui.forms import Form
 from phasescope_ui.pages import records
 from phasescope_ui.panels import Node
-from phasescope_ui.text import AUC, count, evidence, measured, search
+from phasescope_ui.text import AUC, MOST_TERMS, count, evidence, measured, search, selected
 from phasescope_ui.workspace import current
 from phasescope_ui.workspace.selecting import reveal
 from phasescope_ui.workspace.selection import Selection
 
-_MOST_TERMS = 20
 _EXPORTS = {"tex": "LaTeX", "py": "NumPy", "json": "JSON"}
 
 
@@ -65,7 +64,7 @@ async def result(context: Context) -> Node:
         w.box(
             "formula",
             w.math(found.latex)
-            if len(found.terms) <= _MOST_TERMS
+            if len(found.terms) <= MOST_TERMS
             else w.note(f"A sum of {len(found.terms):,} terms."),
         ),
         w.note(found.coding),
@@ -96,8 +95,11 @@ def _origin(job: Job, order: Fields) -> Node:
 
 def _terms(found: Summary) -> Node:
     rows = [
-        [[html.Code(term.name), w.note(term.about)], measured(term.weight, term.error)]
-        for term in found.terms[:_MOST_TERMS]
+        [
+            [html.Code(term.name), w.note(term.about)],
+            [measured(term.weight, term.error), w.note(selected(term))],
+        ]
+        for term in found.terms[:MOST_TERMS]
     ]
     more = len(found.terms) - len(rows)
     rest = more and w.note(f"{count(more, 'smaller term')} are in the JSON file.")

@@ -68,7 +68,11 @@ async def structure(context: Context) -> Node:
     found = await context.api.structure_factor(context.get("data"), point)
     arrays = (np.array(part, float) for part in (found.qx, found.qy, found.values, found.errors))
     about = "The Fourier transform of the correlations between sites. A peak is order at that q."
-    graph = w.graph(structure_figure(*arrays), "Structure factor")
+    caption = "Structure factor"
+    if found.qz is not None:
+        caption += f" at qz = {found.qz / np.pi:.3g} π/a"
+        about += " This is the plane of the highest peak."
+    graph = w.graph(structure_figure(*arrays), caption)
     return [await _heading(context, point), graph, w.note(about)]
 
 

@@ -53,6 +53,11 @@ class Channel:
         bases = None if self.bases is None else self.bases[rows]
         return replace(self, values=self.values[rows], bases=bases)
 
+    def transposed(self) -> "Channel":
+        """With sites in place of rows, and rows in place of sites."""
+        bases = None if self.bases is None else self.bases.T.copy()
+        return replace(self, values=self.values.T.copy(), bases=bases)
+
     def _decoded(self, numbers: tuple[float, ...], rows: Rows) -> Array:
         # MISSING indexes the last entry.
         return np.array([*numbers, np.nan], np.float32).take(self.values[rows])

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from phasescope.arrays import Array, slices
+from phasescope.arrays import CACHE_CELLS, Array, slices
 from phasescope.data.channel import Channel
 from phasescope.data.correlation import Correlation, estimate_correlation
 
@@ -23,7 +23,8 @@ def arrange(channels: Sequence[Channel], offsets: Array) -> tuple[Correlation, A
     points = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
     halves = _hashes(channels)
     content = halves.sum(axis=0)
-    by_content = np.lexsort((content, points))
+    # One sort of a combined key is several times as quick as one by two keys.
+    by_content = np.argsort(points.astype(np.uint64) << 44 | content >> 20)
     if _is_sorted(channels[0].values, points) or _is_grouped(halves, points):
         correlation = Correlation.independent(len(offsets) - 1, timed=False)
     else:
@@ -51,7 +52,7 @@ def _hashes(channels: Sequence[Channel]) -> Array:
 def _is_sorted(values: Array, points: Array) -> bool:
     """Whether rows run one way, as text from either end, by an end site or by their total."""
     first = np.flatnonzero(np.diff(points) == 0)
-    first = first[:: len(first) // 2000 + 1] if values.shape[1] > 16 else first[: 10**5]
+    first = first[:: len(first) * values.shape[1] // CACHE_CELLS + 1]
     steps = np.nan_to_num(values[first + 1].astype(float) - values[first])
     keys = [steps[:, 0], steps[:, -1], steps.sum(axis=1)]
     for ordered in (steps, steps[:, ::-1]):

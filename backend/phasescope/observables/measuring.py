@@ -11,7 +11,7 @@ from phasescope.data import Dataset, Layer
 from phasescope.data.layer import Scale
 from phasescope.observables.grammar import parse
 from phasescope.observables.observable import Evaluator, Observable
-from phasescope.observables.table import Shots, TermTable
+from phasescope.observables.table import Shots
 from phasescope.progress import Progress, Update, silent
 from phasescope.stats.means import point_means
 
@@ -32,11 +32,11 @@ class Quantity:
 
 
 def measure_all(
-    data: Dataset, quantities: Sequence[Quantity], progress: Progress = silent
+    data: Dataset, quantities: Sequence[Quantity], progress: Progress = silent, fewest: int = 0
 ) -> list[Layer]:
     """In one pass over all shots. A map is blank where its observable is undefined for a shot,
     since the mean of only the other shots would mislead."""
-    evaluate = Evaluator([quantity.observable for quantity in quantities], data.lattice)
+    evaluate = Evaluator([quantity.observable for quantity in quantities], data.lattice, fewest)
 
     def per_shot(rows: Array) -> Array:
         progress(Update(rows[0] / data.rows, "Measuring"))
@@ -68,27 +68,21 @@ def measure(data: Dataset, text: str, method: Literal["mean", "median"] = "mean"
         >>> energy = measure(shadows, "-sum(ZXZ) - h1*sum(X)")
     """
     observable = parse(text, data)
-    strings = [term for term in observable.terms if term.plain and term.variables[0].operator]
-    title = f"⟨{text.strip()}⟩" if strings else observable.written("text")
-    about = f"The {'median of means' if method == 'median' else 'mean'} over each point's shots."
-    about += f" {observable.coding(data)}"
-    (layer,) = measure_all(data, [Quantity("pauli" if strings else "f", title, about, observable)])
-    values, errors = layer.values, np.asarray(layer.errors)
+    strings = any(term.string for term in observable.terms)
+    key, title = ("pauli", f"⟨{text.strip()}⟩") if strings else ("f", observable.written("text"))
+    about = f"The {'median of means' if method == 'median' else 'mean'} over each point's shots. "
+    quantity = Quantity(key, title, about + observable.coding(data), observable)
+    (layer,) = measure_all(data, [quantity], fewest=FEWEST_MATCHES)
+    blank = np.isnan(layer.values)
     if method == "median":
         # The median of ten normal values scatters 1.18 times as much as their mean.
-        values, errors = _medians(data, observable), 1.18 * errors
-    lacking = np.isnan(values)
-    if strings:
-        table = TermTable(strings, data.lattice)
-        matched = point_means(data, lambda rows: table.shares(Shots.of(data, rows)).T)
-        lacking |= np.round(matched.mean * matched.count).min(axis=1) < FEWEST_MATCHES
-    if lacking.any():
-        about += f" Not measurable at {lacking.sum()} of {data.points} points, where "
-        about += (
-            f"fewer than {FEWEST_MATCHES} shots match a string." if strings else "it is undefined."
-        )
-    values, errors = np.where(lacking, np.nan, [values, errors])
-    return replace(layer, about=about, values=values, errors=errors)
+        medians = np.where(blank, np.nan, _medians(data, observable))
+        layer = replace(layer, values=medians, errors=1.18 * np.asarray(layer.errors))
+    if not blank.any():
+        return layer
+    why = f"fewer than {FEWEST_MATCHES} shots match a string" if strings else "it is undefined"
+    lack = f"Not measurable at {blank.sum()} of {data.points} points, where {why}."
+    return replace(layer, about=f"{layer.about} {lack}")
 
 
 def _medians(data: Dataset, observable: Observable) -> Array:

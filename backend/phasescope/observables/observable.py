@@ -116,7 +116,9 @@ class Observable:
 class Evaluator:
     """Observables, prepared for a lattice so that a term that several share is taken once."""
 
-    def __init__(self, observables: Sequence[Observable], lattice: Lattice) -> None:
+    def __init__(
+        self, observables: Sequence[Observable], lattice: Lattice, fewest: int = 0
+    ) -> None:
         self.observables = observables
         terms = list(dict.fromkeys(term for own in observables for term in own.terms))
         place = {term: index for index, term in enumerate(terms)}
@@ -126,7 +128,7 @@ class Evaluator:
             self.table = Pairs(terms, lattice.sites)
             self.step = 2 * WORK_CELLS // self.table.size
         else:
-            self.table = TermTable(terms, lattice)
+            self.table = TermTable(terms, lattice, fewest)
             self.step = 2 * WORK_CELLS // (len(terms) + 8)
 
     def __call__(self, shots: Shots, centred: bool = False) -> Array:

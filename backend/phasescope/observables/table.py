@@ -70,18 +70,18 @@ class Shots:
 
     def _features(self, channel: int) -> Field:
         """With the rows last, so that a site is gathered for all shots by one copy."""
-        measurement = self.data.channels[channel].measurement
-        features = np.ascontiguousarray(measurement.features(self.rows).transpose(1, 2, 0))
+        turned = self.data.channels[channel].take(self.rows).transposed().measurement
+        features = np.ascontiguousarray(turned.features(slice(None)).swapaxes(0, 1))
         if self.shift is not None:
             features += self.shift.T
-        present = measurement.present(self.rows)
-        if present.all():
-            return features, None
-        return features, np.ascontiguousarray(present.transpose(1, 2, 0), np.float32)
+        present = turned.present(slice(None)).swapaxes(0, 1)
+        return features, None if present.all() else np.ascontiguousarray(present, np.float32)
 
     def means(self, values: Array) -> Array:
         """(..., batches) weighted means of (..., rows) values."""
         starts, weights = self.starts, self.weights.astype(values.dtype)
+        if len(starts) == len(self):
+            return values
         sums = np.add.reduceat(values * weights, starts, axis=-1)
         return np.asarray(sums / np.add.reduceat(weights, starts))
 
@@ -105,8 +105,10 @@ class Shots:
 class TermTable:
     """Terms, prepared for a lattice so that a product that several share is taken once."""
 
-    def __init__(self, terms: Sequence[Term], lattice: Lattice) -> None:
+    def __init__(self, terms: Sequence[Term], lattice: Lattice, fewest: int = 0) -> None:
+        """A Pauli string that under `fewest` shots of a batch match counts as not measured."""
         self.terms, self.sites = terms, lattice.sites
+        self._fewest = np.array([fewest if t.string else 0 for t in terms]).reshape(-1, 1)
         alike: dict[tuple[bool, tuple[Variable, ...]], list[int]] = defaultdict(list)
         for index, term in enumerate(terms):
             alike[term.structure, term.variables].append(index)
@@ -141,7 +143,8 @@ class TermTable:
             yield from (totals, totals)
             return
         rates = shots.means(shares)
-        rates = shots.spread(np.where(rates > 0, rates, np.nan))
+        matches = np.round(rates * np.add.reduceat(shots.weights, shots.starts))
+        rates = shots.spread(np.where((rates > 0) & (matches >= self._fewest), rates, np.nan))
         yield (values := totals / rates)
         means = shots.spread(shots.means(values))
         yield values + means * (1 - shares / rates)

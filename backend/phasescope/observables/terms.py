@@ -36,6 +36,11 @@ class Term:
         """A bare product of single sites, such as `n_0 n_4`."""
         return self.pool.shape == "sites" and all(v.plain for v in self.variables)
 
+    @property
+    def string(self) -> bool:
+        """A Pauli string on given sites."""
+        return self.plain and self.variables[0].operator
+
     def products(self, geometry: Geometry) -> tuple[Array, Array]:
         """(products, factors) sites, and (products,) the weight of each in the mean."""
         sites = geometry.tuples(self.pool)

@@ -18,13 +18,14 @@ class Variables:
     @classmethod
     def of(cls, data: Dataset, coding: Coding = "auto") -> "Variables":
         """With two levels written as `coding` says. A single channel chooses its own symbol."""
-        rows = data.thinned(max(CACHE_CELLS // 2 // (data.sites * data.points), 1), "train")
+        rows = data.rows_of("train")
+        sample = rows[:: 2 * len(rows) * data.sites // CACHE_CELLS + 1]
         symbols = [symbol_of(channel.name) for channel in data.channels]
         found = []
-        for place, (channel, symbol) in enumerate(zip(rows.channels, symbols, strict=True)):
+        for place, (channel, symbol) in enumerate(zip(data.channels, symbols, strict=True)):
             unique = symbol if symbol and symbols.count(symbol) == 1 else f"x{place}"
             base = Variable(place, unique if len(symbols) > 1 else "")
-            found.append(channel.measurement.variables(base, coding, slice(None)))
+            found.append(channel.measurement.variables(base, coding, sample))
         return cls(data, found)
 
     def products(self, order: int) -> list[Factors]:

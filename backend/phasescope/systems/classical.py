@@ -10,7 +10,7 @@ from numba import njit
 from phasescope.arrays import Array
 from phasescope.data import Channel
 from phasescope.progress import Progress
-from phasescope.systems.plan import Plan, Simulation
+from phasescope.systems.plan import Simulation, SimulationPlan
 from phasescope.systems.thermal import thermodynamics
 
 _WARM_UP = 100
@@ -19,7 +19,7 @@ _SWEEPS = 5
 _GAUGE_ANGLES = 5
 
 
-def simulate(plan: Plan, progress: Progress) -> Simulation:
+def simulate(plan: SimulationPlan, progress: Progress) -> Simulation:
     rng, sites, xy = plan.generator(), plan.lattice.sites, plan.name.endswith("xy")
     bonds = np.ascontiguousarray(plan.lattice.shells(1)[0][1], np.uint32)
     levels = 3 if plan.name == "potts" else 2
@@ -51,7 +51,7 @@ def simulate(plan: Plan, progress: Progress) -> Simulation:
     return Simulation(data, thermodynamics(data, gauge), gauge)
 
 
-def _gauge(plan: Plan, xy: bool) -> Array:
+def _gauge(plan: SimulationPlan, xy: bool) -> Array:
     if plan.settings.gauge is not None:
         return np.array(plan.settings.gauge)
     choices = 2 * np.pi * np.arange(_GAUGE_ANGLES) / _GAUGE_ANGLES if xy else np.array([-1.0, 1.0])

@@ -7,12 +7,12 @@ from phasescope.data import PAULIS, Channel
 from phasescope.progress import Progress
 from phasescope.systems import mps
 from phasescope.systems.diagonalise import basis_bits, flips, ground_state
-from phasescope.systems.plan import Plan, Simulation, exact_layers
+from phasescope.systems.plan import Simulation, SimulationPlan, exact_layers
 
 _HADAMARD = np.array([[1, 1], [1, -1]]) / np.sqrt(2)
 
 
-def simulate(plan: Plan, progress: Progress) -> Simulation:
+def simulate(plan: SimulationPlan, progress: Progress) -> Simulation:
     rng, sites = plan.generator(), plan.size
     # The work is done in the X basis, where both fields are diagonal and Z flips a site.
     x = 1 - 2 * basis_bits(sites)

@@ -11,10 +11,10 @@ from phasescope.arrays import Array
 from phasescope.data import Channel
 from phasescope.progress import Progress
 from phasescope.systems.diagonalise import basis_bits
-from phasescope.systems.plan import Plan, Simulation, exact_layers
+from phasescope.systems.plan import Simulation, SimulationPlan, exact_layers
 
 
-def simulate(plan: Plan, progress: Progress) -> Simulation:
+def simulate(plan: SimulationPlan, progress: Progress) -> Simulation:
     rng, sites = plan.generator(), plan.lattice.sites
     bits, moves = basis_bits(sites), _symmetries(plan.size)
     # Move m takes the occupation of site s to site moves[m, s].

@@ -5,10 +5,10 @@ import numpy as np
 from phasescope.data import Channel
 from phasescope.progress import Progress
 from phasescope.systems.diagonalise import basis_bits, flips, ground_state
-from phasescope.systems.plan import Plan, Simulation, exact_layers
+from phasescope.systems.plan import Simulation, SimulationPlan, exact_layers
 
 
-def simulate(plan: Plan, progress: Progress) -> Simulation:
+def simulate(plan: SimulationPlan, progress: Progress) -> Simulation:
     rng, sites = plan.generator(), plan.lattice.sites
     bits = basis_bits(sites)
     shells = [pairs for _, pairs in plan.lattice.shells(2)]

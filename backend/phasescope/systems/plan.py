@@ -34,7 +34,7 @@ class Simulation:
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class SimulationPlan:
     name: str
     settings: SimulateSettings
     axes: dict[str, Array]
@@ -92,7 +92,7 @@ def exact_layers(values: Array, *about: tuple[str, str, str]) -> tuple[Layer, ..
     )
 
 
-def make_plan(name: str, settings: SimulateSettings) -> Plan:
+def make_plan(name: str, settings: SimulateSettings) -> SimulationPlan:
     if name not in SYSTEMS:
         raise PhasescopeError(f"There is no system {name!r}. Choose from: {', '.join(SYSTEMS)}.")
     system = SYSTEMS[name]
@@ -106,7 +106,7 @@ def make_plan(name: str, settings: SimulateSettings) -> Plan:
         raise PhasescopeError("The size of {} must be from {} to {}.".format(name, *system.sizes))
     grid = lengths(settings.grid) if settings.grid else scale.grid
     lattice = Lattice.regular((size,) * system.dimensions, system.periodic)
-    plan = Plan(name, settings, _axes(system, grid, settings.theta), size, shots, lattice)
+    plan = SimulationPlan(name, settings, _axes(system, grid, settings.theta), size, shots, lattice)
     for count, most, what in (
         (plan.points, MOST_POINTS, "points"),
         (plan.points * shots, MOST_ROWS, "shots in all"),

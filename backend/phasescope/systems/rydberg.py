@@ -13,7 +13,7 @@ from numba import njit
 from phasescope.arrays import Array
 from phasescope.data import MISSING, Channel
 from phasescope.progress import Progress, Update
-from phasescope.systems.plan import RAMP_START, SWEEPS, Plan, Simulation
+from phasescope.systems.plan import RAMP_START, SWEEPS, Simulation, SimulationPlan
 
 BETA = 8.0
 """The inverse temperature, in 1/Ω."""
@@ -28,7 +28,7 @@ _SETTLE = 8
 _READOUT_ERROR = 0.01
 
 
-def simulate(plan: Plan, progress: Progress) -> Simulation:
+def simulate(plan: SimulationPlan, progress: Progress) -> Simulation:
     rng, settings, sites = plan.generator(), plan.settings, plan.lattice.sites
     radii, detunings = plan.axes.values()
     neighbours, distances = _shells(plan)
@@ -51,7 +51,7 @@ def simulate(plan: Plan, progress: Progress) -> Simulation:
     return Simulation(plan.dataset([Channel("n", "levels", shots, (0, 1))]))
 
 
-def _shells(plan: Plan) -> tuple[Array, Array]:
+def _shells(plan: SimulationPlan) -> tuple[Array, Array]:
     """(sites, shells, 4) the neighbours of each site, four at a time, and each four's distance."""
     reach, size = int(REACH), plan.size
     quadrant = [(x, y) for x in range(1, reach + 1) for y in range(reach + 1)]

@@ -10,7 +10,7 @@ from phasescope.data import Dataset
 from phasescope.vae import paper
 from phasescope.vae.layout import Layout
 from phasescope.vae.local import ALL_SITES, LocalDecoder, LocalEncoder, Surroundings
-from phasescope.vae.plan import Plan
+from phasescope.vae.plan import TrainingPlan
 
 _SAMPLE_SHOTS = 2048
 
@@ -18,7 +18,7 @@ _SAMPLE_SHOTS = 2048
 class VAE(nn.Module):
     """`x` is a batch (see `Layout`), and `near` is `self.around(x)`."""
 
-    def __init__(self, data: Dataset, plan: Plan) -> None:
+    def __init__(self, data: Dataset, plan: TrainingPlan) -> None:
         """A sample of the training shots sets the scales and the collective modes."""
         super().__init__()
         self.plan = plan

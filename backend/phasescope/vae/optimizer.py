@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from phasescope.arrays import Array
-from phasescope.vae.plan import Plan
+from phasescope.vae.plan import TrainingPlan
 
 _WARM_UP = 0.1
 _BETA_WARM_UP = 0.3
@@ -20,7 +20,7 @@ _SPIKE = 2.0
 
 
 class Optimizer:
-    def __init__(self, model: nn.Module, plan: Plan, shots: int) -> None:
+    def __init__(self, model: nn.Module, plan: TrainingPlan, shots: int) -> None:
         named = dict(model.named_parameters())
         self.parameters = list(named.values())
         self.weights = nn.utils.parameters_to_vector(self.parameters).detach()
@@ -62,7 +62,7 @@ class Optimizer:
         self.usual.fill_(torch.inf)
 
 
-def schedule(plan: Plan, steps: Array) -> Array:
+def schedule(plan: TrainingPlan, steps: Array) -> Array:
     """(steps, 2) the learning rate and β at these steps, counted from 0."""
     first, second = _decays(plan)
     rate = plan.learning_rate * np.sqrt(1 - second ** (steps + 1.0)) / (1 - first ** (steps + 1.0))
@@ -75,5 +75,5 @@ def schedule(plan: Plan, steps: Array) -> Array:
     return np.column_stack([rate, beta])
 
 
-def _decays(plan: Plan) -> tuple[float, float]:
+def _decays(plan: TrainingPlan) -> tuple[float, float]:
     return 0.9, 0.99 if plan.annealed else 0.999

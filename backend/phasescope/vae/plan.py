@@ -17,7 +17,7 @@ MOST_BATCH_BYTES = 4 * 2**30
 LONG_SECONDS = 1800
 
 
-class Plan(BaseModel):
+class TrainingPlan(BaseModel):
     """`TrainSettings` with nothing left open."""
 
     model_config = ConfigDict(frozen=True)
@@ -55,7 +55,7 @@ class Plan(BaseModel):
         )
 
 
-def make_plan(data: Dataset, settings: TrainSettings) -> Plan:
+def make_plan(data: Dataset, settings: TrainSettings) -> TrainingPlan:
     """Fill in what the user left open, and refuse what cannot work."""
     paper = settings.preset == "paper"
     chosen = settings.model_dump(exclude_none=True, exclude={"preset", "device", "epochs"})
@@ -74,7 +74,9 @@ def make_plan(data: Dataset, settings: TrainSettings) -> Plan:
     by_size = int(np.clip(20 * total / shots, 500, most))
     fields.setdefault("steps", math.ceil(epochs * total / shots) if epochs else by_size)
     seconds, size = _cost_of_a_shot(data, fields["encoder"], fields["decoder"])
-    plan = Plan(**fields, annealed=not paper, seconds=fields["steps"] * (2e-3 + shots * seconds))
+    plan = TrainingPlan(
+        **fields, annealed=not paper, seconds=fields["steps"] * (2e-3 + shots * seconds)
+    )
     _check(data, plan, size)
     return plan
 
@@ -150,7 +152,7 @@ def _cost_of_a_shot(data: Dataset, encoder: str, decoder: str) -> tuple[float, f
     return costs[encoder][0] + costs[decoder][0], costs[encoder][1] + costs[decoder][1]
 
 
-def _check(data: Dataset, plan: Plan, bytes_per_shot: float) -> None:
+def _check(data: Dataset, plan: TrainingPlan, bytes_per_shot: float) -> None:
     for network in (plan.encoder, plan.decoder):
         if tokens(data) > MOST_TOKENS.get(network, math.inf):
             raise PhasescopeError(

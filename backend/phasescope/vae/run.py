@@ -15,7 +15,7 @@ from phasescope.data.layer import read_layers, record_layers, table
 from phasescope.errors import PhasescopeError
 from phasescope.folders import read_record, whole_folder, write_record
 from phasescope.stats.means import Estimate
-from phasescope.vae.plan import Plan
+from phasescope.vae.plan import TrainingPlan
 from phasescope.vae.settings import TrainSettings
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ _ARRAYS = ("active", "signs", "centres")
 class Run:
     data: Dataset
     settings: TrainSettings
-    plan: Plan
+    plan: TrainingPlan
     weights: Mapping[str, Array]
     history: Mapping[str, Any]
     """Lists of `step`, `loss` and `log_variance` (one value per latent, active or not)."""
@@ -187,7 +187,7 @@ class Run:
         return cls(
             data=data,
             settings=TrainSettings(**facts["settings"]),
-            plan=Plan(**facts["plan"]),
+            plan=TrainingPlan(**facts["plan"]),
             weights=load_file(folder / "weights.safetensors"),
             layers=read_layers(facts["layers"], arrays),
             conditionals=dict(zip(titles, arrays["conditionals"], strict=True)),

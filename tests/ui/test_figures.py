@@ -260,6 +260,14 @@ def test_bonds_are_orange_or_purple_by_sign_and_wider_by_size():
     assert numbers(figure).tail(2).to_numpy().tolist() == [[0, 1, 2], [0, 3, -1]]
 
 
+def test_bonds_between_layers_are_faint():
+    pairs, weights = np.array([[0, 1], [0, 4]]), np.ones(2)
+    figure = as_sent(sites.bond_figure(Lattice.regular((2, 2, 2)), np.zeros(8), pairs, weights))
+    between, within = figure["data"][:2]
+    assert (between["x"][2], within["x"][2]) == (3, 1)
+    assert between["opacity"] < within["opacity"]
+
+
 def test_curves_export_one_series_each():
     history = {"step": [1, 2], "log_variance": [[0, -1], [0, -2]]}
     table = numbers(as_sent(charts.variance_figure(history)))

@@ -59,8 +59,10 @@ def ladder_figure(ladder: Sequence["Rung"]) -> Figure:
         traces.append(
             _line(f"per {level}", sizes, auc, mode="lines+markers", marker=marker, error_y=bars)
         )
+    # Left to itself, an axis of perfect scores would run from 0 to 2.
+    up = axis("held-out AUC", autorangeoptions={"clipmax": 1.08})
     whole = {"dtick": 1} if max(sizes) < 12 else {}
-    return _chart(traces, axis("size of the formula", **whole), axis("held-out AUC"))
+    return _chart(traces, axis("size of the formula", **whole), up)
 
 
 def structure_figure(qx: Array, qy: Array, values: Array, errors: Array) -> Figure:

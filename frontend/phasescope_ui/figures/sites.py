@@ -107,15 +107,20 @@ def bond_figure(lattice: Lattice, on_sites: Array, pairs: Array, on_pairs: Array
     bound = float(np.abs(np.r_[on_sites, on_pairs]).max()) or 1.0
     strongest = np.argsort(-np.abs(on_pairs), kind="stable")[: max(_MOST_BONDS, 4 * lattice.sites)]
     grades = np.round(on_pairs[strongest] / bound * 6)
+    # Bonds between layers pass over all the others, so they are faint and drawn first.
+    rise = np.ptp(lattice.positions[pairs[strongest], 2:], axis=1).sum(axis=1)
+    between = rise > lattice.spacing / 2
     traces = []
-    for grade in sorted(set(grades) - {0}, key=abs):
-        x, y = _arcs(xy[pairs[strongest[grades == grade]]])
-        colour = style.POSITIVE if grade > 0 else style.NEGATIVE
-        width = abs(grade) * min(tiles.pitch / 36, 0.9) + 0.3
-        line = {"color": colour, "width": width, "shape": "spline"}
-        traces.append({"mode": "lines", "x": x, "y": y, "line": line, "hoverinfo": "skip"})
+    for group, opacity in ((between, 0.12), (~between, 1)):
+        for grade in sorted(set(grades[group]) - {0}, key=abs):
+            x, y = _arcs(xy[pairs[strongest[group & (grades == grade)]]])
+            colour = style.POSITIVE if grade > 0 else style.NEGATIVE
+            width = abs(grade) * min(tiles.pitch / 36, 0.9) + 0.3
+            line = {"color": colour, "width": width, "shape": "spline"}
+            look = {"mode": "lines", "line": line, "opacity": opacity, "hoverinfo": "skip"}
+            traces.append({"x": x, "y": y, **look})
     traces.append(_discs(xy, Image("weight", on_sites), max(tiles.pitch * 0.45, 3)))
-    scale = style.colour_axis(AUTOMATIC.stops(True), (-bound, bound), "weight")
+    scale = style.colour_axis(AUTOMATIC.stops(True), (-bound, bound), "")
     drawn = tiles.figure(traces, scale)
     first, second = np.r_[np.column_stack([np.arange(lattice.sites)] * 2), pairs].T
     numbers = {"site": first, "other site": second, "weight": np.r_[on_sites, on_pairs]}

@@ -22,6 +22,7 @@ from phasescope_server.storage.store import Store
 from phasescope_server.web.gate import Gate
 from phasescope_server.web.routes import (
     datasets,
+    files,
     jobs,
     members,
     runs,
@@ -67,7 +68,7 @@ def create_app(settings: Settings, report: Reporter | None = None) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
     )
-    for module in (system, uploads, datasets, runs, jobs, selections, shares, members):
+    for module in (system, uploads, datasets, runs, jobs, files, selections, shares, members):
         api.include_router(module.router, prefix="/api")
     api.exception_handler(RequestValidationError)(_invalid)
     api.add_middleware(_explaining)

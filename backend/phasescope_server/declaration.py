@@ -38,7 +38,9 @@ class Records(Protocol):
 class Named(Input):
     label: ClassVar[str]
     """What its result is called on the pages."""
-    makes: ClassVar[Literal["dataset", "formula"] | None] = None
+    makes: ClassVar[Literal["dataset", "run", "formula"] | None] = None
+    follows: ClassVar[Literal["dataset", "run"] | None] = None
+    """It starts by itself, with its defaults, for each new one of these."""
     usual_queue: ClassVar[str] = "data"
     facts: ClassVar[type[Facts]] = Facts
     discloses: ClassVar[Disclosure] = "nothing"

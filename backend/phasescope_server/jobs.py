@@ -7,7 +7,9 @@ from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session
 
 from phasescope_server import orders
+from phasescope_server.briefs import DatasetBrief
 from phasescope_server.declaration import QUEUES, OnDataset, OnRun
+from phasescope_server.fields import LONGEST_NAME
 from phasescope_server.schemas import Problem
 from phasescope_server.storage.tables import ACTIVE, JobRow, WorkerRow, new_id, now
 
@@ -75,7 +77,8 @@ def finish(session: Session, job: str, worker: str, columns: dict[str, Any]) -> 
     for row in report(session, job, worker, **_ending("done"), fraction=1.0, **columns):
         if row.kind == "look":
             _change(session, JobRow.id == row.dataset, thumbnail=row.thumbnail)
-        row.name = row.name or row.summary.get("name", "").replace("\0", "")[:200]
+        if row.kind in orders.MAKE_DATASETS and not row.name:
+            row.name = DatasetBrief(**row.summary).name.replace("\0", "")[:LONGEST_NAME]
         if row.draft and row.order.get("keep"):
             row.draft = False
         return _follow(session, row)
@@ -90,11 +93,12 @@ def confirm(session: Session, job: str) -> list[JobRow]:
 
 
 def _follow(session: Session, row: JobRow) -> list[JobRow]:
-    if row.kind == "train":
-        return [add(session, orders.Cards(dataset=row.dataset, run=row.id), row.author)]
-    if row.dataset == row.id and not row.draft:
-        return [add(session, orders.Look(dataset=row.id), row.author)]
-    return []
+    made = orders.KINDS[row.kind].makes
+    if made is None or row.draft:
+        return []
+    on: dict[str, str] = {"dataset": row.dataset, made: row.id}
+    kinds = [kind for kind, order in orders.KINDS.items() if order.follows == made]
+    return [add(session, orders.parse({"kind": kind, **on}), row.author) for kind in kinds]
 
 
 def cancel(session: Session, job: str) -> list[JobRow]:

@@ -1,13 +1,14 @@
 """The kinds of job. Each declares its fields, label, queue and checks, and what a link may see."""
 
+from collections.abc import Callable
 from typing import Annotated, Literal, get_args
 
-from pydantic import Field
+from pydantic import Field, TypeAdapter
 
 from phasescope import symbolic, systems
 from phasescope.analysis.gauge import check_gauge
 from phasescope.errors import PhasescopeError
-from phasescope.observables.grammar import parse
+from phasescope.observables import grammar
 from phasescope.readers.options import ReadOptions
 from phasescope.symbolic.settings import FitSettings
 from phasescope.systems.settings import SimulateSettings
@@ -98,9 +99,10 @@ class RemoveGauge(MakesDataset, OnDataset):
 
 
 class Look(OnDataset):
-    """The maps that need no training. Started for every new data set."""
+    """The maps that need no training."""
 
     label = "First look"
+    follows = "dataset"
     discloses = "averages"
 
     kind: Literal["look"] = "look"
@@ -110,6 +112,7 @@ class Train(OnDataset):
     """Train a VAE. The job is the run."""
 
     label = "Run"
+    makes = "run"
     usual_queue = "train"
     facts = RunFacts
     discloses = "conclusions"
@@ -122,9 +125,10 @@ class Train(OnDataset):
 
 
 class Cards(OnRun):
-    """A card for each suggested regime. Started for every finished run."""
+    """A card for each suggested regime."""
 
     label = "Regime cards"
+    follows = "run"
     facts = CardsFacts
     discloses = "averages"
 
@@ -151,13 +155,13 @@ class Check(OnRun):
 
     kind: Literal["check"] = "check"
     observables: list[Text] | None = Field(
-        None, max_length=20, description="Sums of Pauli strings."
+        None, max_length=20, description="Typed as for a `measure` job."
     )
 
     def check(self, records: Records) -> None:
         super().check(records)
         for observable in self.observables or ():
-            parse(observable, records.dataset(self.dataset))
+            grammar.parse(observable, records.dataset(self.dataset))
 
 
 class Fit(MakesFormula):
@@ -232,9 +236,9 @@ class FindGauge(OnDataset):
 
 
 class Measure(OnDataset):
-    """Map a sum of Pauli strings, such as `-1.5*Z0 X1 Z2 + X3`, from shadows."""
+    """Map a typed observable, such as `S_s(pi,pi)` or, of shadows, `-1.5*Z0 X1 Z2 + X3`."""
 
-    label = "Pauli observables"
+    label = "Observables"
     usual_queue = "fit"
     discloses = "averages"
 
@@ -243,7 +247,7 @@ class Measure(OnDataset):
     method: Literal["mean", "median"] = "mean"
 
     def check(self, records: Records) -> None:
-        parse(self.observable, records.dataset(self.dataset))
+        grammar.parse(self.observable, records.dataset(self.dataset))
 
 
 class Bubbles(OnDataset):
@@ -280,8 +284,11 @@ Order = Annotated[
     Field(discriminator="kind"),
 ]
 
+parse: Callable[[object], Order] = TypeAdapter(Order).validate_python
+
 KINDS: dict[str, type[Named]] = {
     order.model_fields["kind"].default: order for order in get_args(get_args(Order)[0])
 }
 MAKE_DATASETS = tuple(kind for kind, order in KINDS.items() if order.makes == "dataset")
+FOLLOW_RUNS = tuple(kind for kind, order in KINDS.items() if order.follows == "run")
 MAKE_FORMULAS = tuple(kind for kind, order in KINDS.items() if order.makes == "formula")

@@ -1,13 +1,14 @@
 """What the API takes and gives, apart from orders for jobs. NaN travels as null."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field, StringConstraints
 
 from phasescope.arrays import Array
 from phasescope_server.fields import Id, Index, Input, Latent, Name, Points, Text
 
+M = TypeVar("M", bound=BaseModel)
 Numbers = list[float | None]
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 Trimmed = Annotated[Name, StringConstraints(strip_whitespace=True)]
@@ -109,9 +110,13 @@ class Job(BaseModel):
     error: Problem | None
     created: datetime
     ended: datetime | None
-    summary: dict[str, Any]
+    summary: dict[str, Any] = Field(description="A few facts for lists; empty until it is done.")
     maps: list[MapInfo]
     thumbnail: list[Numbers] | None = Field(description="Its first map, coarsely; y runs upwards.")
+
+    def brief(self, model: type[M]) -> M:
+        """The `summary` of a finished job, as its kind's model in `briefs`."""
+        return model.model_validate(self.summary)
 
 
 class JobDetail(Job):
@@ -177,6 +182,7 @@ class Dataset(BaseModel):
     simulated: bool
     correlation: str = Field(description="How far consecutive shots are correlated, in a sentence.")
     dropped: dict[str, int]
+    constants: dict[str, float] = Field(description="Settings that are the same for every shot.")
     notes: list[str]
     checksum: str
 

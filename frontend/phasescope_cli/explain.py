@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from phasescope.errors import PhasescopeError
+from phasescope.exports import formula_files
 from phasescope_cli.analyze import open_run
 from phasescope_cli.output import Out, make_way, write
 from phasescope_cli.reading import reads_data
@@ -139,8 +140,5 @@ def _write(out: Path, data: "Dataset", formula: "Formula") -> None:
         for export in ("formula.tex", "formula.py"):
             (out / export).unlink(missing_ok=True)
     formula.store(out / _STORED)
-    files = {"formula.json": formula.to_json(), "maps.csv": table(data, [formula.layer])}
-    if formula.terms:
-        files |= {"formula.tex": formula.to_latex(), "formula.py": formula.to_numpy()}
-    write(out, files)
+    write(out, formula_files(formula) | {"maps.csv": table(data, [formula.layer])})
     typer.echo("\n".join(filter(None, [formula.text, formula.coding, formula.verdict])))

@@ -41,6 +41,7 @@ def inspect(
         span = f"{axis['values']:,} values from {axis['min']:g} to {axis['max']:g}"
         rows.append(("θ", f"{parameter.label}: {span if axis['values'] > 1 else axis['min']}"))
     rows += [
+        *(("Constant", f"{name} = {value:.12g}") for name, value in data.constants.items()),
         ("Points", f"{data.points:,}"),
         ("Shots", f"{facts['shots']:,} ({each} a point)"),
         ("Sites", f"{data.sites:,} ({facts['lattice']})"),

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from phasescope.exports import gauge_files
 from phasescope_cli.output import Out, write
 from phasescope_cli.reading import printable, reads_data
 
@@ -91,8 +92,7 @@ def gauge(
     from phasescope.readers import save
 
     found = find_gauge(data)
-    files = {"gauge.csv": found.table(), "maps.csv": table(data, found.layers)}
-    write(out, files | {"summary.json": found.summary()})
+    write(out, gauge_files(found) | {"maps.csv": table(data, found.layers)})
     if remove:
         save(found.remove(data), out / "gauge-removed.npz")
     typer.echo(printable(found.verdict))

@@ -1,17 +1,13 @@
 """The folder into which a command writes its results."""
 
-import json
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
-from phasescope.tables import to_csv
-
-if TYPE_CHECKING:
-    import pandas as pd
+from phasescope.exports import Content, text_of
 
 Out = Annotated[Path, typer.Option(help="The folder to write into.", file_okay=False)]
 
@@ -24,12 +20,8 @@ def make_way(folder: Path, own_file: str) -> bool:
     return earlier
 
 
-def write(out: Path, files: "Mapping[str, str | dict[str, Any] | pd.DataFrame]") -> None:
-    """Write text as it is, a dict as JSON and a table as CSV."""
+def write(out: Path, files: Mapping[str, Content]) -> None:
     out.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
-        if isinstance(content, dict):
-            content = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
-        text = content if isinstance(content, str) else to_csv(content)
-        (out / name).write_text(text, encoding="utf-8")
+        (out / name).write_text(text_of(content), encoding="utf-8")
     typer.echo(f"Wrote {', '.join(files)} to {out}")

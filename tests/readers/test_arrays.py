@@ -1,4 +1,5 @@
 import io
+import json
 import pickle
 import zipfile
 from dataclasses import replace
@@ -213,7 +214,36 @@ def test_a_constant_that_changes_becomes_a_parameter():
     first, second = ({"snapshots": bits(2, 30, 4), "t": [1, 2], "h": h} for h in (0.5, 0.7))
     second["snapshots"] ^= 1
     both = extend(load(first), load(second))
-    assert (both.names, both.points) == (["t", "h"], 4)
+    assert (both.names, both.points, both.constants) == (["t", "h"], 4, {})
+
+
+def test_constants_are_stored_and_saved_and_tell_saved_files_apart(tmp_path):
+    for h in (0.5, 0.7):
+        data = load({"snapshots": bits(2, 30, 4) ^ (h > 0.6), "t": [1, 2], "h": h, "J": 2})
+        save(data, tmp_path / "saved" / f"{'first' if h < 0.6 else 'second'}.npz")
+    data.store(tmp_path / "stored")
+    for again in (Dataset.open(tmp_path / "stored"), load(tmp_path / "saved" / "second.npz")):
+        assert (again.names, again.constants) == (["t"], {"h": 0.7, "J": 2})
+    both = load(tmp_path / "saved")
+    assert (both.names, both.points, both.constants) == (["t", "h"], 4, {"J": 2})
+
+
+def test_the_constants_that_release_0_1_0_kept_as_notes_are_constants(tmp_path):
+    def as_released(text):
+        facts = json.loads(text) | {"format": 1, "notes": ["Constant: a = b = 1e-05", "Other."]}
+        del facts["constants"]
+        return json.dumps(facts)
+
+    data, record = load({"snapshots": bits(2, 30, 4), "t": [1, 2]}), tmp_path / "s" / "record.json"
+    data.store(record.parent)
+    record.write_text(as_released(record.read_text()))
+    save(data, tmp_path / "new.npz")
+    arrays = dict(np.load(tmp_path / "new.npz"))
+    np.savez(
+        tmp_path / "old.npz", **arrays | {"phasescope": as_released(str(arrays["phasescope"]))}
+    )
+    for old in (Dataset.open(record.parent), load(tmp_path / "old.npz")):
+        assert (old.constants, old.notes) == ({"a = b": 1e-5}, ("Other.",))
 
 
 UP_AND_DOWN = np.array([0, 0.5, 1, 0.5, 0])

@@ -142,7 +142,7 @@ def test_pulsers_times_are_theta_and_its_ids_are_not(tmp_path):
 
 def test_netcdf_uses_fill_values_units_and_no_results():
     data = load(VENDORS / "xarray-netcdf4.nc")
-    assert (data.parameters[0].label, data.notes[0]) == ("h (MHz)", "Constant: omega = 2")
+    assert (data.parameters[0].label, data.constants) == ("h (MHz)", {"omega": 2})
     assert np.argwhere(np.isnan(data.channel().numbers())).tolist() == [[0, 4]]
 
 

@@ -118,6 +118,11 @@ def test_a_pauli_observable_agrees_with_the_simulators_exact_one(bench):
     assert set(shot["labels"]) <= set("XYZ")
 
 
+def test_any_typed_observable_is_measured_on_any_data(finished):
+    job = finished.do("measure", dataset=finished.ids["dataset"], observable="<s_i s_j>_nn")
+    assert values(finished, job, "f") == pytest.approx([0] * 4 + [0.81] * 4, abs=0.1)
+
+
 def test_bubbles_of_independent_spins_halve_with_each_site(bench):
     dataset = bench.add(builders.noise(0, (40,), shots=400, size=2, density=0.5))
     result = bench.call("GET", f"/jobs/{bench.do('bubbles', dataset=dataset, points=[0])}/result")

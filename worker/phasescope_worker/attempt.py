@@ -7,14 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from pydantic import TypeAdapter
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from phasescope.progress import Update
-from phasescope_server import jobs, problems
+from phasescope_server import jobs, orders, problems
 from phasescope_server.broker import Broker
-from phasescope_server.orders import Order
 from phasescope_server.storage import results
 from phasescope_server.storage.store import Store, to_json
 from phasescope_server.storage.tables import JobRow
@@ -24,7 +22,6 @@ T = TypeVar("T")
 REPORT_SECONDS = 0.25
 
 log = logging.getLogger(__name__)
-_orders: TypeAdapter[Order] = TypeAdapter(Order)
 
 
 class Unwanted(BaseException):
@@ -54,7 +51,7 @@ class Attempt:
             if not folder.exists():
                 self.work.mkdir(exist_ok=True)
                 task = Task(self.store, self.work, self._progress)
-                perform(_orders.validate_python(row.order), task).publish(folder, self.work)
+                perform(orders.parse(row.order), task).publish(folder, self.work)
             columns = results.columns(folder)
             followers = self._insist(lambda session: jobs.finish(session, job, worker, columns))
             self.broker.announce(*followers)

@@ -7,6 +7,7 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.data import Dataset
+from phasescope_server.briefs import FormulaBrief, GaugeBrief
 from phasescope_server.facts import FormulaFacts, GaugeFacts, PcaFacts, Weights
 from phasescope_server.schemas import Picture, Plot, Series
 from phasescope_server.storage.results import Outcome
@@ -39,8 +40,8 @@ def _histogram(title: str, x: str, counted: str, values: Array, angles: bool = F
 def of_formula(data: Dataset, formula: "Formula") -> Outcome:
     drawing = {name: getattr(formula.drawing, name).tolist() for name in Weights.model_fields}
     facts = FormulaFacts(**formula.to_json(), drawing=Weights(**drawing))
-    summary = facts.model_dump(include={"text", "latex", "significant"})
-    return Outcome(data, [formula.layer], summary, facts, store=formula.store)
+    brief = FormulaBrief.model_validate(formula, from_attributes=True)
+    return Outcome(data, [formula.layer], brief, facts, store=formula.store)
 
 
 def of_pca(data: Dataset, pca: "PCA") -> Outcome:
@@ -56,9 +57,8 @@ def of_pca(data: Dataset, pca: "PCA") -> Outcome:
         for index, component in enumerate(pca.components[:_DRAWN], 1)
         for name, values in zip(pca.features, component, strict=True)
     ]
-    return Outcome(
-        data, pca.layers, {}, PcaFacts(explained=pca.explained.tolist()), pictures, plots
-    )
+    facts = PcaFacts(explained=pca.explained.tolist())
+    return Outcome(data, pca.layers, facts=facts, pictures=pictures, plots=plots)
 
 
 def of_gauge(data: Dataset, gauge: "Gauge") -> Outcome:
@@ -80,8 +80,8 @@ def of_gauge(data: Dataset, gauge: "Gauge") -> Outcome:
         _histogram("Measured plaquettes", f"Plaquette{unit}", "Plaquettes", gauge.plaquettes, xy),
     ]
     facts = GaugeFacts.model_validate(gauge, from_attributes=True)
-    summary = facts.model_dump(include={"kind", "pure", "verdict"})
-    return Outcome(data, gauge.layers, summary, facts, pictures, plots, gauge.store)
+    brief = GaugeBrief.model_validate(gauge, from_attributes=True)
+    return Outcome(data, gauge.layers, brief, facts, pictures, plots, gauge.store)
 
 
 def of_bubbles(data: Dataset, bubbles: "Bubbles", points: Sequence[int]) -> Outcome:

@@ -13,6 +13,7 @@ from phasescope.data import Dataset
 from phasescope.progress import Progress
 from phasescope.vae.run import Run
 from phasescope_server import orders, reading
+from phasescope_server.briefs import RunBrief
 from phasescope_server.declaration import Named, OnDataset, OnRun
 from phasescope_server.facts import CardsFacts, RunFacts, SeedsFacts
 from phasescope_server.points import masks
@@ -92,7 +93,7 @@ def _train(order: orders.Train, task: Task) -> Outcome:
     facts = RunFacts(
         history=dict(run.history), settings=run.plan.model_dump(), active=run.active.tolist()
     )
-    return Outcome(data, run.layers, run.summary(), facts, store=run.store)
+    return Outcome(data, run.layers, RunBrief(**run.summary()), facts, store=run.store)
 
 
 @perform.register

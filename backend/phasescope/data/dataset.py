@@ -1,6 +1,7 @@
 """The data set: ragged rows of shots, grouped by θ point."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -56,6 +57,8 @@ class Dataset:
     """Made by our simulators, and always labelled so."""
     dropped: Mapping[str, int] = field(default_factory=dict)
     """Shots that were read but not kept, by reason."""
+    constants: Mapping[str, float] = field(default_factory=dict)
+    """Settings that the files state, and that are the same for every shot."""
     notes: tuple[str, ...] = ()
     """What was skipped, chosen or assumed on the way in."""
 
@@ -254,6 +257,7 @@ class Dataset:
             "name": self.name,
             "simulated": self.simulated,
             "dropped": dict(self.dropped),
+            "constants": dict(self.constants),
             "notes": self.notes,
             "timed": self.correlation.timed,
         }
@@ -263,7 +267,7 @@ class Dataset:
 
     @classmethod
     def open(cls, folder: Path) -> "Dataset":
-        facts, arrays = read_record(folder, _add_correlation)
+        facts, arrays = read_record(folder, _upgrade)
         shape = tuple(facts["shape"]) if facts["shape"] else None
         return cls(
             parameters=tuple(Parameter(**parameter) for parameter in facts["parameters"]),
@@ -278,6 +282,7 @@ class Dataset:
             name=facts["name"],
             simulated=facts["simulated"],
             dropped=facts["dropped"],
+            constants=facts["constants"],
             notes=tuple(facts["notes"]),
         )
 
@@ -302,7 +307,15 @@ def _channels(facts: dict[str, Any], arrays: dict[str, Array]) -> tuple[Channel,
     )
 
 
-def _add_correlation(facts: dict[str, Any], arrays: dict[str, Array]) -> None:
+def lift_constants(facts: dict[str, Any]) -> None:
+    """Release 0.1.0 stored each constant as a note, `Constant: NAME = VALUE`."""
+    noted = {note: re.fullmatch(r"Constant: (.*) = (\S+)", note) for note in facts.get("notes", ())}
+    facts["constants"] = {match[1]: float(match[2]) for match in noted.values() if match}
+    facts["notes"] = [note for note, match in noted.items() if not match]
+
+
+def _upgrade(facts: dict[str, Any], arrays: dict[str, Array]) -> None:
+    lift_constants(facts)
     found = _arranged(_channels(facts, arrays), arrays["offsets"], arrays.get("counts"))
     facts["timed"] = found[0].timed
     arrays |= _order_arrays(*found)

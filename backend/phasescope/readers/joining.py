@@ -9,7 +9,6 @@ from phasescope.arrays import Array
 from phasescope.data import MISSING, Channel, Dataset, Parameter
 from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
-from phasescope.readers.assembly.reading import CONSTANT
 from phasescope.readers.errors import Question
 from phasescope.readers.repeats import repeated_rows
 
@@ -43,8 +42,8 @@ def extend(data: Dataset, more: Dataset, files: Array | None = None) -> Dataset:
         np.r_[data.weights(), more.weights(rows=fresh)],
     )
     order = np.argsort(np.repeat(points, sizes), kind="stable")
-    stale = tuple(f"{CONSTANT}{parameter.name} = " for parameter in parameters)
-    notes = [n for n in dict.fromkeys(data.notes + more.notes) if not n.startswith(stale)]
+    constants = {**more.constants, **data.constants}
+    notes = list(dict.fromkeys(data.notes + more.notes))
     dropped = Counter(data.dropped) + Counter(more.dropped)
     if known := int(more.weights()[repeated].sum()):
         notes.append(f"{known:,} of the added shots were known already, and count once.")
@@ -56,6 +55,7 @@ def extend(data: Dataset, more: Dataset, files: Array | None = None) -> Dataset:
         name=data.name,
         simulated=data.simulated or more.simulated,
         dropped=dict(dropped),
+        constants={name: value for name, value in constants.items() if name not in joined.names},
         notes=tuple(notes),
     )
 
@@ -66,14 +66,14 @@ def _check(data: Dataset, more: Dataset) -> None:
     kinds = [", ".join(c.kind for c in part.channels) for part in (data, more)]
     if kinds[0] != kinds[1]:
         raise PhasescopeError(f"The new shots hold {kinds[1]}, but the sweep holds {kinds[0]}.")
-    if data.checksum == more.checksum and _constants(data) == _constants(more):
+    if data.checksum == more.checksum and data.constants == more.constants:
         raise PhasescopeError(_NOTHING_NEW)
 
 
 def _joint_sweep(data: Dataset, more: Dataset) -> tuple[list[Parameter], Array]:
     """The parameters of both, and their values at the points of `data` and then of `more`."""
     own, new = _coordinates(data), _coordinates(more)
-    differing = [k for k in own if k in new and np.ptp(np.r_[own[k], new[k]]) > 0]
+    differing = [k for k in own if k in new and np.ptp(np.r_[own[k], _snapped(new[k], own[k])]) > 0]
     swept = [k for k, column in zip(more.names, more.theta.T, strict=True) if np.ptp(column) > 0]
     names = list(dict.fromkeys([*data.names, *differing, *swept]))
     if any(name not in own or name not in new for name in names):
@@ -92,25 +92,19 @@ def _joint_sweep(data: Dataset, more: Dataset) -> tuple[list[Parameter], Array]:
             )
     theta = np.zeros((data.points + more.points, len(names)))
     for column, name in zip(theta.T, names, strict=True):
-        column[:] = np.r_[own[name], _snapped(new[name], np.unique(own[name]))]
+        column[:] = np.r_[own[name], _snapped(new[name], own[name])]
     return [Parameter(name, units.get(name, "")) for name in names], theta
 
 
-def _constants(data: Dataset) -> dict[str, float]:
-    noted = (
-        n.removeprefix(CONSTANT).rpartition(" = ") for n in data.notes if n.startswith(CONSTANT)
-    )
-    return {name: float(value) for name, _, value in noted}
-
-
 def _coordinates(data: Dataset) -> dict[str, Array]:
-    """Each parameter and each noted constant, at every point."""
-    constants = {name: np.full(data.points, value) for name, value in _constants(data).items()}
+    """Each parameter and each constant, at every point."""
+    constants = {name: np.full(data.points, value) for name, value in data.constants.items()}
     return constants | dict(zip(data.names, data.theta.T, strict=True))
 
 
 def _snapped(values: Array, known: Array) -> Array:
     """Values that differ from a known one only by rounding become that one."""
+    known = np.unique(known)
     slack = 1e-11 * np.abs(known).max()
     nearest = known[np.searchsorted(known, values - slack).clip(max=len(known) - 1)]
     return np.where(np.abs(nearest - values) <= slack, nearest, values)

@@ -19,6 +19,7 @@ def describe(data: Dataset) -> dict[str, Any]:
             name: {"min": float(axis[0]), "max": float(axis[-1]), "values": len(axis)}
             for name, axis in axes
         },
+        "constants": dict(data.constants),
         "points": data.points,
         "shots": int(shots.sum()),
         "shots_per_point": {"min": int(shots.min()), "max": int(shots.max())},

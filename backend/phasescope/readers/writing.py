@@ -80,6 +80,7 @@ def _arrays(data: Dataset) -> dict[str, Array]:
         "name": data.name,
         "simulated": data.simulated,
         "dropped": dict(data.dropped),
+        "constants": dict(data.constants),
         "notes": data.notes,
     }
     return arrays | {FACTS: np.array(json.dumps(facts))}

@@ -5,7 +5,7 @@ result.json           a `Result`, served as it is
 object/               the data set, run, formula or gauge, for the jobs that build on it
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -21,6 +21,7 @@ from phasescope.data.layer import read_layers, record_layers
 from phasescope.errors import PhasescopeError
 from phasescope.folders import read_record, whole_folder, write_record
 from phasescope.vae.run import Run
+from phasescope_server.briefs import Brief, DatasetBrief
 from phasescope_server.facts import DatasetFacts, Facts
 from phasescope_server.schemas import Picture, Plot
 from phasescope_server.storage.store import to_json
@@ -40,7 +41,7 @@ class Outcome:
     data: Dataset
     """What its maps and pictures are about."""
     layers: Sequence[Layer] = ()
-    summary: Mapping[str, Any] = field(default_factory=dict)
+    brief: Brief = field(default_factory=Brief)
     facts: Facts = field(default_factory=Facts)
     pictures: Sequence[Picture] = ()
     plots: Sequence[Plot] = ()
@@ -49,15 +50,14 @@ class Outcome:
     @classmethod
     def of_dataset(cls, data: Dataset, **facts: Any) -> "Outcome":
         described = readers.describe(data)
-        brief = ("name", "theta", "points", "shots", "sites", "lattice", "simulated")
-        summary = {key: described[key] for key in brief}
-        return cls(data, summary=summary, facts=DatasetFacts(**described | facts), store=data.store)
+        brief = DatasetBrief(**described)
+        return cls(data, brief=brief, facts=DatasetFacts(**described | facts), store=data.store)
 
     def publish(self, folder: Path, work: Path) -> None:
         """Build the folder under `work`, where what a crash leaves is swept, and move it."""
         maps, arrays = record_layers(self.layers)
         facts = {
-            "summary": self.summary,
+            "summary": self.brief.model_dump(),
             "maps": maps,
             "thumbnail": _thumbnail(self.data.theta, self.layers[0].values) if maps else None,
         }

@@ -17,7 +17,7 @@ from phasescope.vae.run import Run
 from phasescope_server import jobs
 from phasescope_server.broker import Broker
 from phasescope_server.declaration import QUEUES
-from phasescope_server.orders import KINDS, MAKE_DATASETS, MAKE_FORMULAS
+from phasescope_server.orders import FOLLOW_RUNS, KINDS, MAKE_DATASETS, MAKE_FORMULAS
 from phasescope_server.points import mask
 from phasescope_server.problems import DISK_FULL, UPLOAD_GONE
 from phasescope_server.schemas import Job, JobDetail, Share, Visitor
@@ -58,13 +58,13 @@ class Access:
         if self.link is None:
             return rows
         listed = JobRow.id.in_([self.link.dataset, *self.link.jobs])
-        # The cards of a run that was still training could not be listed when the link was made.
-        later_cards = (
-            (JobRow.kind == "cards")
+        # What follows a run that was still training could not be listed when the link was made.
+        later = (
+            JobRow.kind.in_(FOLLOW_RUNS)
             & JobRow.run.in_(self.link.jobs)
             & (JobRow.created > self.link.created)
         )
-        return rows.where(listed | later_cards)
+        return rows.where(listed | later)
 
     def job(self, job: str, kinds: Collection[str] = (), order: bool = False) -> JobRow:
         rows = self._rows(JobRow.id == job)

@@ -9,6 +9,7 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.choosing import grid_points
+from phasescope.data.dataset import lift_constants
 from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
 from phasescope.readers.arrays.layouts import Layout, find_layout
@@ -72,6 +73,7 @@ def from_arrays(arrays: Mapping[str, Array], log: Log, ordered: bool = True) -> 
     if bases is not None and bases.shape != shape:
         raise PhasescopeError(f"The bases have shape {bases.shape}, but the outcomes have {shape}.")
     labelled = facts.get("parameters", {})
+    stated = {name: value for name, value in scalars.items() if may_be_parameter(name)}
     return replace(
         spelling,
         channels={key: array.reshape(rows, sites) for key, array in shots.items()},
@@ -80,7 +82,7 @@ def from_arrays(arrays: Mapping[str, Array], log: Log, ordered: bool = True) -> 
         bases=None if bases is None else bases.reshape(rows, sites),
         shape=layout.lattice,
         positions=positions,
-        metadata={k: v for k, v in scalars.items() if may_be_parameter(k)},
+        metadata=facts.get("constants", {}) | stated,
         units={str(name): str(unit) for name, unit in labelled.values()},
         dropped={str(why): int(count) for why, count in facts.get("dropped", {}).items()},
         facts=facts,
@@ -93,6 +95,8 @@ def _facts(arrays: dict[str, Array]) -> dict[str, Any]:
     facts: dict[str, Any] = json.loads(str(arrays.pop(FACTS)))
     if facts["format"] > FORMAT:
         raise PhasescopeError("It was written by a newer Phasescope. Upgrade to open it.")
+    if "constants" not in facts:
+        lift_constants(facts)
     return facts | {"held": _take(arrays, "held")}
 
 

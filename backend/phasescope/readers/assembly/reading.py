@@ -19,9 +19,6 @@ from phasescope.readers.numbers import point_numbers
 from phasescope.readers.records import Record
 from phasescope.readers.theta.sweep import find_sweep
 
-CONSTANT = "Constant: "
-"""Starts a note of the form `Constant: NAME = VALUE`."""
-
 _LISTED_SKIPS = 20
 
 
@@ -77,12 +74,12 @@ def assemble(records: Sequence[Record], name: str, log: Log) -> Reading:
     elif len(kept) == 1 and _same_split(first, data):
         data = replace(data, held=first.facts["held"].astype(np.int64))
     notes = [str(note) for record in kept for note in record.facts.get("notes", ())]
-    notes += [f"{CONSTANT}{key} = {value:.12g}" for key, value in sweep.constants.items()]
     data = replace(
         data,
         name=log.apply("name") or (len(kept) == 1 and str(first.facts.get("name", ""))) or name,
         simulated=any(record.facts.get("simulated") for record in kept),
         dropped=dict(dropped),
+        constants=sweep.constants,
         notes=tuple(dict.fromkeys([*notes, *_notes(log)])),
     )
     return Reading(data, tuple(log.choices.values()), tuple(log.skipped), files, origin)

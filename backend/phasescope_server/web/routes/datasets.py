@@ -90,6 +90,7 @@ def get_dataset(access: Anyone, id: Id) -> schemas.Dataset:
         correlation=data.correlation.text,
         dropped=data.dropped,
         # They may quote the files.
+        constants=data.constants if access.sees_shots else {},
         notes=data.notes if access.sees_shots else (),
         checksum=data.checksum,
     )

@@ -1,12 +1,9 @@
 from contextlib import suppress
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Response
 from sqlalchemy import update
 
-from phasescope.analysis.gauge import Gauge
-from phasescope.data.layer import table
-from phasescope.tables import to_csv
 from phasescope_server import jobs
 from phasescope_server.fields import Id, Name
 from phasescope_server.orders import MAKE_FORMULAS, Order
@@ -16,7 +13,6 @@ from phasescope_server.storage.store import to_json
 from phasescope_server.storage.tables import JobRow
 from phasescope_server.web import disclosure, intake
 from phasescope_server.web.access import Anyone, Member, Paged
-from phasescope_server.web.routes import download
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
 
@@ -109,29 +105,3 @@ def get_map(access: Anyone, id: Id, key: Name) -> Response:
     if layer is None:
         raise HTTPException(404, f"This result has no map {key!r}.")
     return Response(to_json(layer), media_type="application/json")
-
-
-@router.get("/{id}/maps.csv", response_class=Response)
-def download_maps(access: Anyone, id: Id) -> Response:
-    row = access.done(id)
-    frame = table(access.dataset(row.dataset), disclosure.layers(access, row).values())
-    return download(to_csv(frame), "text/csv", row.name, "maps.csv")
-
-
-@router.get("/{id}/formula.{suffix}", response_class=Response)
-def download_formula(access: Anyone, id: Id, suffix: Literal["json", "tex", "py"]) -> Response:
-    """As `formula.json`, as LaTeX, or as a standalone NumPy function."""
-    formula = access.formula(id)
-    if suffix == "json":
-        return download(to_json(formula.to_json()).decode(), "application/json", "formula.json")
-    text = formula.to_numpy() if suffix == "py" else formula.to_latex()
-    return download(text, "text/plain", access.job(id).name, f"formula.{suffix}")
-
-
-@router.get("/{id}/gauge.csv", response_class=Response)
-def download_gauge(access: Anyone, id: Id) -> Response:
-    row = access.done(id, ["gauge"])
-    if access.withheld(access.dataset(row.dataset)).any():
-        access.require_shots()
-    gauge = Gauge.open(results.object_of(access.folder(id)))
-    return download(to_csv(gauge.table()), "text/csv", row.name, "gauge.csv")

@@ -3,7 +3,6 @@ from typing import TYPE_CHECKING
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from phasescope.tables import to_csv
 from phasescope.vae.plan import make_plan
 from phasescope.vae.settings import TrainSettings
 from phasescope_server.facts import CardsFacts
@@ -66,7 +65,7 @@ def next_points(access: Anyone, id: Id) -> Response:
     from phasescope.phases.regimes.next_points import suggest
 
     run, row = access.run(id), access.job(id)
-    return download(to_csv(suggest(run)), "text/csv", row.name, "next.csv")
+    return download({"next.csv": suggest(run)}, "next.csv", row.name)
 
 
 @router.get("/runs/{id}/report.html", response_class=Response)
@@ -85,7 +84,7 @@ def report(access: Anyone, id: Id, request: Request) -> Response:
         cards = CardsFacts.model_validate(read_result(access, made[0].id).facts).cards
     renamed = replace(run, data=replace(run.data, name=access.job(row.dataset).name))
     page = request.app.state.report(renamed, cards, row.name, _formulas(access, row.dataset))
-    return download(page, "text/html", row.name, "report.html")
+    return download({"report.html": page}, "report.html", row.name)
 
 
 def _formulas(access: Access, dataset: str) -> dict[str, "Formula"]:

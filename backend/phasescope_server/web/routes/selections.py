@@ -6,7 +6,6 @@ from sqlalchemy import delete, select
 
 from phasescope.errors import PhasescopeError
 from phasescope.readers.region import read_region, region_table
-from phasescope.tables import to_csv
 from phasescope_server.fields import Id
 from phasescope_server.orders import MAKE_DATASETS
 from phasescope_server.points import masks
@@ -62,7 +61,7 @@ def export_selection(access: Anyone, id: Id, selection: Id) -> Response:
         if found.id == selection:
             data = access.dataset(id)
             table = region_table(data, *masks(data, found.inside, found.outside))
-            return download(to_csv(table), "text/csv", found.name, "region.csv")
+            return download({"region.csv": table}, "region.csv", found.name)
     raise HTTPException(404, "There is no such selection.")
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from phasescope.analysis.change import change_map
-from phasescope.choosing import with_fields
 from phasescope.data import Dataset
+from phasescope.option_types import with_fields
 from phasescope.phases.regimes.mixture import find_regimes, regime_layer
 from phasescope.progress import Progress, Update, reporting, within
 from phasescope.vae.fitting import fit

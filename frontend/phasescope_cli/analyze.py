@@ -33,7 +33,7 @@ def analyze(
     ] = 1,
 ) -> None:
     """Train the VAE and write its maps, a summary and a report."""
-    from phasescope.choosing import with_fields
+    from phasescope.option_types import with_fields
     from phasescope.vae.plan import make_plan
     from phasescope.vae.settings import TrainSettings
 

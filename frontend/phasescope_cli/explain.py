@@ -44,7 +44,7 @@ def explain(
 ) -> None:
     """Find a short formula that tells a region of θ from the rest."""
     from phasescope import symbolic
-    from phasescope.choosing import with_fields
+    from phasescope.option_types import with_fields
     from phasescope.readers.region import read_region
     from phasescope.symbolic.settings import FitSettings
 

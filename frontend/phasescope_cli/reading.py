@@ -35,7 +35,7 @@ def takes_files(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def wrapper(files: list[Path], **arguments: Any) -> None:
-        from phasescope.choosing import with_fields
+        from phasescope.option_types import with_fields
         from phasescope.readers import ReadOptions
 
         fields = {name: arguments.pop(f"read_{name}") for name in READ}

@@ -36,7 +36,7 @@ class Queue(StrEnum):
 
 
 def deployment(home: Path | None) -> "Settings":
-    from phasescope.choosing import with_fields
+    from phasescope.option_types import with_fields
     from phasescope_server.settings import Settings
 
     return with_fields(Settings, None, {"home": home} if home else {})

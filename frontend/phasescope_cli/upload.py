@@ -56,7 +56,7 @@ def upload(
 async def _send(
     client: "Client", paths: list[Path], options: "ReadOptions", extends: str | None
 ) -> str:
-    from phasescope.choosing import with_fields
+    from phasescope.option_types import with_fields
     from phasescope.readers import files, limits
     from phasescope_server.facts import DatasetFacts
     from phasescope_server.orders import Read

@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from phasescope.choosing import with_fields
 from phasescope.data import Dataset
+from phasescope.option_types import with_fields
 from phasescope.progress import Progress, reporting
 from phasescope.readers import limits
 from phasescope.readers.assembly.pairing import FileTheta, theta_text

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from phasescope.choosing import Axes, Several, Shape, Typed, described_by
 from phasescope.data import Dataset
 from phasescope.option_help import READ
+from phasescope.option_types import Axes, Several, Shape, Typed, described_by
 
 Name = Annotated[str, Field(max_length=200)]
 

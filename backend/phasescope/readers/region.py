@@ -11,7 +11,7 @@ from phasescope.data import Dataset, Layer
 from phasescope.data.layer import table
 from phasescope.errors import PhasescopeError
 from phasescope.readers.errors import naming
-from phasescope.readers.tables.cells import Table
+from phasescope.readers.tables.cells import RawTable
 from phasescope.readers.tables.columns import find_columns
 from phasescope.readers.tables.text import read_table
 
@@ -51,7 +51,7 @@ def read_region(
     return signs > 0, signs < 0 if signs.min() < 0 else None
 
 
-def _column(rows: Table, name: str, data: Dataset) -> int:
+def _column(rows: RawTable, name: str, data: Dataset) -> int:
     # Our own tables rename a parameter that is called like a map, and quote one like a formula.
     renamed = [f"theta_{name}"] * (name != "label")
     if found := find_columns(rows, [*renamed, name, f"'{name}"]):
@@ -59,7 +59,7 @@ def _column(rows: Table, name: str, data: Dataset) -> int:
     raise PhasescopeError(f"It has no column {name}. It needs {', '.join(data.names)} and label.")
 
 
-def _points(rows: Table, columns: list[int], data: Dataset) -> Array:
+def _points(rows: RawTable, columns: list[int], data: Dataset) -> Array:
     """The point that each row names exactly or, failing that, the one that it rounds."""
     from scipy.spatial import KDTree
 

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.choosing import with_fields
 from phasescope.data import Dataset
 from phasescope.errors import PhasescopeError
 from phasescope.observables import families
@@ -17,6 +16,7 @@ from phasescope.observables.grammar import parse
 from phasescope.observables.observable import Observable
 from phasescope.observables.terms import Term
 from phasescope.observables.variables import Variables
+from phasescope.option_types import with_fields
 from phasescope.progress import Progress, Update, reporting, silent, within
 from phasescope.symbolic.contrast import CHOOSING, Contrast
 from phasescope.symbolic.evidence.significance import drawing_gain

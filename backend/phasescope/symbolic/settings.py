@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from phasescope.choosing import Several
 from phasescope.observables.families import POOLED, Family
+from phasescope.option_types import Several
 
 Objective = Literal["sr1", "sr2", "sr3"]
 Operator = Literal[

@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import Any
 
-from phasescope.choosing import with_fields
 from phasescope.data import Dataset
+from phasescope.option_types import with_fields
 from phasescope.progress import Progress, reporting
 from phasescope.systems.catalogue import SYSTEMS
 from phasescope.systems.plan import Simulation, make_plan

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.choosing import grid_points, lengths, typed_axes
 from phasescope.data import Channel, Dataset, Lattice, Layer, Parameter
 from phasescope.errors import PhasescopeError
+from phasescope.option_types import grid_points, lengths, typed_axes
 from phasescope.progress import Progress, Update
 from phasescope.systems.catalogue import SYSTEMS, System
 from phasescope.systems.settings import SimulateSettings

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from phasescope.choosing import Axes, Several, Shape, Typed, described_by
 from phasescope.option_help import SIMULATE
+from phasescope.option_types import Axes, Several, Shape, Typed, described_by
 
 Chance = Annotated[float, Field(ge=0, le=0.5)]
 

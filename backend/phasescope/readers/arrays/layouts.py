@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.choosing import lengths, typed_axes
 from phasescope.errors import PhasescopeError
+from phasescope.option_types import lengths, typed_axes
 from phasescope.readers.errors import Question
 from phasescope.readers.log import Log
 from phasescope.readers.numbers import count_points

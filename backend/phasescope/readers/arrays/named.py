@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.choosing import grid_points
 from phasescope.data.dataset import lift_constants
 from phasescope.errors import PhasescopeError
+from phasescope.option_types import grid_points
 from phasescope.readers import limits
 from phasescope.readers.arrays.layouts import Layout, find_layout
 from phasescope.readers.errors import NotShots, Question

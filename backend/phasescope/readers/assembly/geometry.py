@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.choosing import lengths
 from phasescope.data import Channel, Lattice
+from phasescope.option_types import lengths
 from phasescope.readers.errors import Question
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record

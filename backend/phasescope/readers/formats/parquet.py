@@ -8,7 +8,7 @@ from phasescope.readers.files import File
 from phasescope.readers.formats.tabular import table_items
 from phasescope.readers.log import Log
 from phasescope.readers.numbers import compact
-from phasescope.readers.tables.cells import Table
+from phasescope.readers.tables.cells import RawTable
 from phasescope.readers.tables.frames import from_columns
 from phasescope.readers.theta.sidecars import Item
 
@@ -21,7 +21,7 @@ def read(file: File, log: Log) -> Sequence[Item]:
     return table_items(_table(file.path), file.stem, log)
 
 
-def _table(path: Path) -> Table:
+def _table(path: Path) -> RawTable:
     import pyarrow as pa
     import pyarrow.parquet as pq
 

@@ -7,7 +7,7 @@ import numpy as np
 from phasescope.readers.assembly.basis_files import numbered_bases
 from phasescope.readers.formats import vendors
 from phasescope.readers.log import Log
-from phasescope.readers.tables.cells import Table
+from phasescope.readers.tables.cells import RawTable
 from phasescope.readers.tables.shots import from_table
 from phasescope.readers.theta.sidecars import Item, side_table
 from phasescope.readers.vocabulary import (
@@ -15,7 +15,7 @@ from phasescope.readers.vocabulary import (
 )
 
 
-def table_items(table: Table, stem: str, log: Log) -> Sequence[Item]:
+def table_items(table: RawTable, stem: str, log: Log) -> Sequence[Item]:
     """`stem` is the name of its file or sheet."""
     if (records := vendors.read(table, log)) is not None:
         return records

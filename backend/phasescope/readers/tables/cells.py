@@ -51,7 +51,7 @@ def is_string(text: str) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class RawTable:
     names: Sequence[str]
     """Blank where a column has none."""
     columns: Sequence[Array]

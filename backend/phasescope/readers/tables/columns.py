@@ -9,7 +9,7 @@ from phasescope.arrays import Array
 from phasescope.readers.log import Log
 from phasescope.readers.numbers import count_points, exact, runs
 from phasescope.readers.records import Record
-from phasescope.readers.tables.cells import Table, sort
+from phasescope.readers.tables.cells import RawTable, sort
 from phasescope.readers.theta.labels import NUMBER, split_unit
 from phasescope.readers.vocabulary import (
     COUNT_NAME,
@@ -21,7 +21,7 @@ from phasescope.readers.vocabulary import (
 _SAMPLE = 20_000
 
 
-def listed_columns(table: Table, option: str, log: Log) -> list[int]:
+def listed_columns(table: RawTable, option: str, log: Log) -> list[int]:
     """The columns that an option lists."""
     found = {item: find_columns(table, [item]) for item in getattr(log.options, option) or ()}
     log.apply(option, *(item for item, columns in found.items() if columns))
@@ -33,7 +33,7 @@ def mostly(sample: Sequence[str], kind: str) -> bool:
     return 2 * kinds.count(kind) > len(kinds)
 
 
-def find_columns(table: Table, wanted: Iterable[str] | None) -> list[int]:
+def find_columns(table: RawTable, wanted: Iterable[str] | None) -> list[int]:
     """The columns with these names, in any case, or else with these numbers from 1."""
     if not wanted:
         return []
@@ -45,7 +45,7 @@ def find_columns(table: Table, wanted: Iterable[str] | None) -> list[int]:
 
 
 def numeric_columns(
-    table: Table, columns: Iterable[int], log: Log
+    table: RawTable, columns: Iterable[int], log: Log
 ) -> tuple[dict[int, Array], dict[int, str]]:
     """The columns that hold numbers, and the units that their cells end with."""
     numbers: dict[int, Array] = {}
@@ -73,14 +73,14 @@ def numeric_columns(
     return numbers, units
 
 
-def counts_in(table: Table, column: int) -> Array:
+def counts_in(table: RawTable, column: int) -> Array:
     """Unlike a count, a weight of 1.959 is no 1,959."""
     weight = table.names[column].lower().startswith("weight")
     return table.numbers(column, whole=not weight).astype(float)
 
 
 def named_columns(
-    table: Table, numbers: dict[int, Array], units: dict[int, str]
+    table: RawTable, numbers: dict[int, Array], units: dict[int, str]
 ) -> tuple[dict[str, Array], dict[str, str]]:
     theta, named_units = {}, {}
     for order, (column, values) in enumerate(numbers.items(), 1):
@@ -91,7 +91,7 @@ def named_columns(
     return theta, named_units
 
 
-def is_counter(table: Table, column: int, numbers: dict[int, Array]) -> bool:
+def is_counter(table: RawTable, column: int, numbers: dict[int, Array]) -> bool:
     """Whether it goes up by one in every row, starting anew only where another column changes."""
     steps = np.diff(numbers[column].astype(float)) != 1
     name = table.names[column]
@@ -105,7 +105,7 @@ def is_counter(table: Table, column: int, numbers: dict[int, Array]) -> bool:
 
 
 def count_column(
-    table: Table, numbers: dict[int, Array], record: Record, strings: bool, log: Log
+    table: RawTable, numbers: dict[int, Array], record: Record, strings: bool, log: Log
 ) -> list[int]:
     """A column not named for it is the count if no shot repeats and its values are no blocks."""
     totals = [column for column in numbers if TOTAL_NAME.fullmatch(table.names[column])]

@@ -6,7 +6,7 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.readers.log import Log
-from phasescope.readers.tables.cells import Table
+from phasescope.readers.tables.cells import RawTable
 
 _KEPT_DIGITS = 15
 """Of a number in a spreadsheet."""
@@ -16,7 +16,7 @@ _MANY_ONES = 10
 """So many ones before a cut, and none after it, are no chance."""
 
 
-def check_last_string(table: Table, column: int) -> None:
+def check_last_string(table: RawTable, column: int) -> None:
     """A file that ends within a bit string seems to have lost leading zeros in that row alone."""
     cells = table.columns[column]
     sizes = np.strings.str_len(cells)
@@ -26,7 +26,7 @@ def check_last_string(table: Table, column: int) -> None:
         raise table.error(len(cells) - 1, column, f"{cause} Is the file cut short?")
 
 
-def check_last_cell(table: Table, channels: dict[str, Array], log: Log) -> None:
+def check_last_cell(table: RawTable, channels: dict[str, Array], log: Log) -> None:
     """A file that ends after a separator seems to lack one site of its last shot, and no other."""
     last = list(channels.values())[-1]
     if len(last) > 2 and np.isnan(last[-1, -1]) and np.count_nonzero(np.isnan(last)) == 1:
@@ -36,7 +36,7 @@ def check_last_cell(table: Table, channels: dict[str, Array], log: Log) -> None:
         log.ask("empty_sites", ["drop", "missing"], question)
 
 
-def check_last_theta(table: Table, theta: dict[int, Array]) -> None:
+def check_last_theta(table: RawTable, theta: dict[int, Array]) -> None:
     """A file that ends within a value of θ seems to have one more point, with one shot."""
     column = len(table.columns) - 1
     if column not in theta or len(table.lines) < 3:
@@ -49,7 +49,7 @@ def check_last_theta(table: Table, theta: dict[int, Array]) -> None:
             raise table.error(len(table.lines) - 1, column, cause)
 
 
-def check_digits_kept(table: Table, column: int) -> None:
+def check_digits_kept(table: RawTable, column: int) -> None:
     """A spreadsheet that takes a bit string for a number ends it in zeros."""
     cells = table.columns[column][:2000].tolist()
     numbers = {row: cell.lstrip(b"0") for row, cell in enumerate(cells) if cell.isdigit()}

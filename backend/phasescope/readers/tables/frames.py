@@ -9,10 +9,10 @@ from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
 from phasescope.readers.errors import NotShots
 from phasescope.readers.numbers import compact
-from phasescope.readers.tables.cells import Table
+from phasescope.readers.tables.cells import RawTable
 
 
-def data_frame(frame: Any) -> Table:
+def data_frame(frame: Any) -> RawTable:
     """A named index counts as columns."""
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     frame = frame.reset_index(named) if named else frame
@@ -21,7 +21,7 @@ def data_frame(frame: Any) -> Table:
     return from_columns({name: frame[name].to_numpy(na_value=np.nan) for name in frame.columns})
 
 
-def from_columns(given: Mapping[Any, Array]) -> Table:
+def from_columns(given: Mapping[Any, Array]) -> RawTable:
     """A column of equally long lists becomes one numbered column for each item."""
     names, columns = [], []
     for name, cells in given.items():
@@ -41,7 +41,7 @@ def from_columns(given: Mapping[Any, Array]) -> Table:
     rows = len(columns[0]) if columns else 0
     if names == [str(index) for index in range(len(names))]:
         names = [""] * len(names)
-    return Table(names, columns, np.arange(1, rows + 1))
+    return RawTable(names, columns, np.arange(1, rows + 1))
 
 
 def _typed(cells: Array) -> Array:

@@ -14,7 +14,7 @@ from phasescope.readers.errors import NotShots, Question
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
 from phasescope.readers.tables import damage, sites, strings
-from phasescope.readers.tables.cells import Table
+from phasescope.readers.tables.cells import RawTable
 from phasescope.readers.tables.columns import (
     count_column,
     counts_in,
@@ -37,7 +37,7 @@ from phasescope.readers.vocabulary import (
 )
 
 
-def from_table(table: Table, log: Log) -> Record:
+def from_table(table: RawTable, log: Log) -> Record:
     options = log.options
     table = _upright(table, log)
     log.apply("counts")
@@ -98,13 +98,13 @@ def from_table(table: Table, log: Log) -> Record:
     )
 
 
-def _holds_bases(table: Table, column: int) -> bool:
+def _holds_bases(table: RawTable, column: int) -> bool:
     sample = table.sample(column)
     named = BASES_NAME.fullmatch(table.names[column]) and mostly(sample, "word")
     return bool(named) or mostly(sample, "bases")
 
 
-def _string_columns(table: Table, columns: Sequence[int], width: int | None, log: Log) -> Record:
+def _string_columns(table: RawTable, columns: Sequence[int], width: int | None, log: Log) -> Record:
     channels = {}
     for column in columns:
         damage.check_last_string(table, column)
@@ -116,18 +116,18 @@ def _string_columns(table: Table, columns: Sequence[int], width: int | None, log
     return replace(record, channels=channels)
 
 
-def _blame(table: Table, column: int) -> strings.Blame:
+def _blame(table: RawTable, column: int) -> strings.Blame:
     return lambda row, cause: table.error(row, column, cause)
 
 
-def _is_bookkeeping(table: Table, column: int) -> bool:
+def _is_bookkeeping(table: RawTable, column: int) -> bool:
     name = table.names[column]
     if name in ("energy", "chain_break_fraction") and "num_occurrences" in table.names:
         return True  # dimod's frame, which may be sorted by them.
     return bool(BOOKKEEPING_NAME.fullmatch(name)) and (bool(name) or any(table.names))
 
 
-def _remarked(table: Table) -> tuple[dict[str, float], dict[str, Array]]:
+def _remarked(table: RawTable) -> tuple[dict[str, float], dict[str, Array]]:
     """`NAME = VALUE` in titles and comments: once for the whole table, or above each block."""
     found: dict[str, list[tuple[int, float]]] = {}
     for line, text in table.remarks:
@@ -144,7 +144,7 @@ def _remarked(table: Table) -> tuple[dict[str, float], dict[str, Array]]:
     return metadata, blocks
 
 
-def _upright(table: Table, log: Log) -> Table:
+def _upright(table: RawTable, log: Log) -> RawTable:
     """With one shot in each row."""
     rows, width = len(table.lines), len(table.columns)
     by_shot = re.match(r"(shot|sample|snapshot|rep)\D*\d+$", table.names[-1], re.I)
@@ -166,10 +166,12 @@ def _upright(table: Table, log: Log) -> Table:
     )
     labelled = labelled or (rows > 2 and bool(np.all(np.diff(table.numbers(0)) == 1)))
     block = np.stack([table.numbers(column) for column in range(labelled, width)], axis=1)
-    return Table(names, list(block), np.arange(labelled, width) + 1, table.remarks)
+    return RawTable(names, list(block), np.arange(labelled, width) + 1, table.remarks)
 
 
-def _site_columns(table: Table, numbers: dict[int, Array], bases: Array | None, log: Log) -> Record:
+def _site_columns(
+    table: RawTable, numbers: dict[int, Array], bases: Array | None, log: Log
+) -> Record:
     """Take the sites out of `numbers`."""
     if any(table.names[column].casefold() in ("site", "qubit", "atom") for column in numbers):
         raise PhasescopeError("It has a row for each site. Pivot it so that each row is one shot.")

@@ -10,7 +10,7 @@ from phasescope.readers import limits
 from phasescope.readers.errors import NotShots, Question
 from phasescope.readers.log import Log
 from phasescope.readers.numbers import is_bit_like, runs
-from phasescope.readers.tables.cells import Table, is_string
+from phasescope.readers.tables.cells import RawTable, is_string
 from phasescope.readers.vocabulary import (
     BOOKKEEPING_NAME,
     COUNT_NAME,
@@ -30,7 +30,7 @@ Family = dict[tuple[int, ...], int]
 """The column of each site's one to three numbers."""
 
 
-def string_columns(table: Table, free: Sequence[int], log: Log) -> list[int]:
+def string_columns(table: RawTable, free: Sequence[int], log: Log) -> list[int]:
     """The columns of bit strings, if the shots are written so: one, unless more are asked for."""
     spelled = {table.names[c]: c for c in free if table.columns[c].dtype.kind == "S"}
     sequences = [name for name in spelled if PRE_NAME.fullmatch(name) or POST_NAME.fullmatch(name)]
@@ -44,7 +44,7 @@ def string_columns(table: Table, free: Sequence[int], log: Log) -> list[int]:
     return [c for c in named if narrow and all(map(str.isdigit, table.sample(c)))][:1]
 
 
-def _string_column(table: Table, free: Sequence[int], log: Log) -> int | None:
+def _string_column(table: RawTable, free: Sequence[int], log: Log) -> int | None:
     ranks = {}
     for column in free if len(free) < 1000 else ():
         name, sample = table.names[column], table.sample(column)
@@ -73,7 +73,7 @@ def _string_column(table: Table, free: Sequence[int], log: Log) -> int | None:
     return None if doubtful and (len(bits) > 1 or len(free) > 8) else best
 
 
-def _texts(table: Table, column: int) -> list[str]:
+def _texts(table: RawTable, column: int) -> list[str]:
     return [f"{value:g}" for value in table.columns[column][:200]]
 
 
@@ -89,7 +89,7 @@ def _is_bits(cell: str, named: bool) -> bool:
     return levels or (len(digits) > 5 and max(digits) < "3") or cell.lower().startswith("0x")
 
 
-def families(table: Table, numbers: Mapping[int, Array]) -> dict[str, Family]:
+def families(table: RawTable, numbers: Mapping[int, Array]) -> dict[str, Family]:
     """The channels among columns named like `s0`, `q[3]` or `r1c2`, by their common word."""
     found: dict[str, Family] = {}
     for column in numbers:
@@ -135,7 +135,7 @@ def _repeats(values: Array) -> float:
     return min(len(values), _SAMPLE) / len(np.unique(values[:_SAMPLE]))
 
 
-def run_of_sites(table: Table, numbers: Mapping[int, Array], log: Log) -> list[int]:
+def run_of_sites(table: RawTable, numbers: Mapping[int, Array], log: Log) -> list[int]:
     """The columns that are left once those unlike the inner ones are peeled off both ends."""
     columns = list(numbers)
     middle = columns[len(columns) // 3 : len(columns) - len(columns) // 3][:50]

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.choosing import lengths
 from phasescope.data import PAULIS
 from phasescope.errors import PhasescopeError
+from phasescope.option_types import lengths
 from phasescope.readers import limits
 from phasescope.readers.errors import Question
 from phasescope.readers.log import Log

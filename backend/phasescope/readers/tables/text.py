@@ -1,4 +1,4 @@
-"""Delimited text as a Table, read in pieces so that memory follows the values, not the text."""
+"""Delimited text as a RawTable, read in pieces so that memory follows the values, not the text."""
 
 import csv
 import io
@@ -16,7 +16,7 @@ from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
 from phasescope.readers.errors import NotShots
 from phasescope.readers.numbers import compact
-from phasescope.readers.tables.cells import Table, number, sort
+from phasescope.readers.tables.cells import RawTable, number, sort
 from phasescope.readers.tables.heading import COMMENT, find_heading, is_comment
 
 _HEAD_LINES = 200
@@ -43,7 +43,7 @@ def open_text(source: Path | bytes) -> TextIO:
     return io.TextIOWrapper(file, match.encoding.replace("utf_8", "utf_8_sig"), errors="replace")
 
 
-def read_table(source: Path | bytes, advance: Callable[[float], None] = lambda _: None) -> Table:
+def read_table(source: Path | bytes, advance: Callable[[float], None] = lambda _: None) -> RawTable:
     size = len(source) if isinstance(source, bytes) else source.stat().st_size
     with open_text(source) as file:
         texts = iter(lambda: file.readline(_LONGEST_LINE), "")
@@ -52,7 +52,7 @@ def read_table(source: Path | bytes, advance: Callable[[float], None] = lambda _
 
 def parse(
     texts: Iterable[str], tick: Callable[[], None] = lambda: None, separator: str = ""
-) -> Table:
+) -> RawTable:
     """From lines, whose separator is found if it is not given. Blank rows are left out."""
     lines = _lines(texts)
     head = _take(lines, _HEAD_LETTERS, fewest=4, most=_HEAD_LINES)
@@ -82,7 +82,7 @@ def parse(
         limits.check(total * max(p.itemsize for p in parts), limits.UNPACKED_BYTES, "bytes of text")
     columns = [np.concatenate(parts) for parts in zip(*pieces, strict=True)]
     grouping = ",." if separator == ";" else ","
-    return Table(heading.names, columns, np.concatenate(numbers), remarks, grouping)
+    return RawTable(heading.names, columns, np.concatenate(numbers), remarks, grouping)
 
 
 def _lines(texts: Iterable[str]) -> Iterator[Line]:
@@ -163,7 +163,7 @@ def _columns(
             columns.append(compact(np.fromiter(map(known.__getitem__, cells), float, len(cells))))
         except ValueError:
             row_index = next(i for i, cell in enumerate(cells) if cell not in known)
-            table = Table(names, [], np.array([line for line, _ in piece]))
+            table = RawTable(names, [], np.array([line for line, _ in piece]))
             raise table.error(
                 row_index, index, f"{cells[row_index][:40]!r} is not a number."
             ) from None

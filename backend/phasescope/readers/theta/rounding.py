@@ -6,7 +6,7 @@ from collections.abc import Container
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.choosing import typed_axes
+from phasescope.option_types import typed_axes
 from phasescope.readers.errors import Question
 from phasescope.readers.log import Log
 from phasescope.readers.numbers import count_points

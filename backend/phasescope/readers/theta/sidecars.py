@@ -15,7 +15,7 @@ from phasescope.readers.files import stem
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
 from phasescope.readers.tables import text
-from phasescope.readers.tables.cells import Table
+from phasescope.readers.tables.cells import RawTable
 from phasescope.readers.tables.columns import named_columns, numeric_columns
 from phasescope.readers.theta.labels import labels, path_labels
 from phasescope.readers.theta.typed import in_equal_blocks
@@ -46,7 +46,7 @@ Item = Record | Settings
 """What a file holds."""
 
 
-def side_table(table: Table, log: Log, name: str) -> Settings | None:
+def side_table(table: RawTable, log: Log, name: str) -> Settings | None:
     """The table as settings, if a column names or numbers files, or if its name says that it is."""
     numbering = not re.search(r"\d", name) and _numbered(log.files) & {
         *map(str.casefold, table.names)
@@ -78,7 +78,7 @@ def _numbered(files: frozenset[str]) -> set[str]:
     return {re.sub(r"[\W\d_]", "", name) for name in files if re.search(r"\d", name)} - {""}
 
 
-def _holds_bits(table: Table) -> bool:
+def _holds_bits(table: RawTable) -> bool:
     samples = [table.sample(column) for column in range(len(table.columns))]
     if any(re.fullmatch(r"0[01]+|[01]{7,}", cell) for sample in samples for cell in sample):
         return True

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.choosing import typed_axes
 from phasescope.data import Parameter
+from phasescope.option_types import typed_axes
 from phasescope.readers import limits
 from phasescope.readers.errors import Question
 from phasescope.readers.log import Log

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.choosing import grid_points, typed_axes
+from phasescope.option_types import grid_points, typed_axes
 from phasescope.readers import limits
 from phasescope.readers.errors import Question
 from phasescope.readers.log import Choice, Log

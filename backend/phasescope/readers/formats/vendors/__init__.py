@@ -17,7 +17,7 @@ from phasescope.readers.formats.vendors import (
 )
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
-from phasescope.readers.tables.cells import Table
+from phasescope.readers.tables.cells import RawTable
 
 
 class Vendor(Protocol):
@@ -49,7 +49,7 @@ def read(node: Any, log: Log) -> list[Record] | None:
     """The records in a vendor's JSON object, table or Python object; None for anything else."""
     if is_result(node):
         return _BY_PACKAGE[_package(node)].read_object(node, log)
-    if isinstance(node, Table):
+    if isinstance(node, RawTable):
         return bloqade.report(node)
     found = (vendor.read(node, log) for vendor in VENDORS if isinstance(node, dict))
     return next((records for records in found if records is not None), None)

@@ -14,7 +14,7 @@ from phasescope.readers.errors import naming
 from phasescope.readers.formats.vendors.atoms import MICROMETRES, Shot, atom_record, leaves
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
-from phasescope.readers.tables.cells import Table
+from phasescope.readers.tables.cells import RawTable
 from phasescope.readers.tables.frames import data_frame
 from phasescope.readers.theta.labels import numbers_in
 
@@ -36,7 +36,7 @@ def read_object(result: Any, log: Log) -> list[Record]:
     return read(json.loads(result.json()), log) or []
 
 
-def report(table: Table) -> list[Record] | None:
+def report(table: RawTable) -> list[Record] | None:
     """`Report.dataframe`. Its columns are the traps after each shot, so 0 is the Rydberg state."""
     if not set(_REPORT_INDEX) <= set(table.names):
         return None
@@ -55,7 +55,7 @@ def report(table: Table) -> list[Record] | None:
     return [record]
 
 
-def _sequences(table: Table, name: str, traps: int) -> Array:
+def _sequences(table: RawTable, name: str, traps: int) -> Array:
     """(rows, traps) from strings, which may have been read as numbers."""
     column = table.names.index(name)
     cells = table.columns[column]

@@ -7,7 +7,7 @@ import numpy as np
 
 from phasescope.arrays import Array
 
-Field = tuple[Array, Array | None]
+Values = tuple[Array, Array | None]
 """(components, sites, rows) values, zero where unmeasured; and (sites, rows) float32, 1 where
 measured, unless that is everywhere."""
 
@@ -45,7 +45,7 @@ class Variable:
         letters = {"φ": r"\varphi"}.get(name, name if len(name) == 1 else rf"\mathrm{{{name}}}")
         return letters if name == self.symbol else rf"\delta {letters}"
 
-    def read(self, features: Array, present: Array | None) -> Field:
+    def read(self, features: Array, present: Array | None) -> Values:
         """From (features, sites, rows) of its channel, and where they were measured."""
         used = np.flatnonzero(self.weights) if self.weights else np.arange(len(features))
         measured = None if present is None else present[min(used[0], len(present) - 1)]

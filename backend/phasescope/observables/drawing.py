@@ -24,10 +24,15 @@ class Drawing:
 
 
 def draw(terms: Sequence[Term], weights: Sequence[float], lattice: Lattice) -> Drawing:
-    """A product of three sites shows on its two bonds, a structure factor on the shortest ones."""
+    """A product of three sites shows on its two bonds, a structure factor on the shortest ones.
+
+    The terms of a field are no sums over bonds, and are not drawn.
+    """
     geometry, count = geometry_of(lattice), lattice.sites
     ends, shares = [np.zeros((0, 2), np.int64)], [np.zeros(0)]
     for term, weight in zip(terms, weights, strict=True):
+        if term.field is not None:
+            continue
         if term.structure:
             sites = np.concatenate([ends[0], *(pairs for _, pairs in geometry.shells[:2])])
             waves = geometry.waves(term.pool)

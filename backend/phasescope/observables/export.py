@@ -7,9 +7,11 @@ import numpy as np
 
 from phasescope.data import Channel, Lattice
 from phasescope.data.variable import Variable
+from phasescope.observables.embedding import embedding_of
 from phasescope.observables.expression import written
 from phasescope.observables.observable import Observable
 from phasescope.observables.pools import geometry_of
+from phasescope.observables.terms import Term
 
 _MODULE = '''\
 """{text}
@@ -54,6 +56,30 @@ def structure_factor(x, phases):
     whole = (own + (power - own) * (size - 1) / (count - 1)) / (count * size)
     return whole * (measured > 1) / (measured > 1).mean()
 '''
+_FIELD = '''
+
+def turned(x):
+    """(shots, places) complex, from one or two components."""
+    return x @ np.array([1, 1j])[: x.shape[2]]
+
+
+def parts(z):
+    return np.dstack([z.real, z.imag])
+
+
+def field_mean(x):
+    return np.nansum(x, axis=(1, 2)) / np.isfinite(x).sum(axis=(1, 2)).mean()
+
+
+def field_structure_factor(x, wave):
+    """|Σ wave · x|²/N² over the N places of a field. Missing places are made up for."""
+    size, measured = x.shape[1], np.isfinite(x[:, :, 0]).sum(axis=1)
+    x, count = np.nan_to_num(x), np.maximum(measured, 2)
+    power = (np.abs(np.array(wave) @ x) ** 2).sum(axis=1)
+    own = (x**2).sum(axis=2) @ np.abs(wave) ** 2
+    whole = (own + (power - own) * (size - 1) / (count - 1)) / (count * size)
+    return whole * (measured > 1) / (measured > 1).mean()
+'''
 
 
 def numpy_source(
@@ -76,14 +102,19 @@ def numpy_source(
     lines = []
     for term in model.terms:
         factors = ", ".join(names[variable] for variable in term.variables)
-        if term.structure:
+        if term.field is not None:
+            call = _field_call(term, [names[variable] for variable in term.variables], lattice)
+        elif term.structure:
             phases = np.angle(geometry.waves(term.pool)).round(9).tolist()
             call = f"structure_factor({factors}, {phases})"
         else:
             sites, weights = term.products(geometry)
             weighted = "" if np.all(weights == 1) else f", {weights.round(12).tolist()}"
             call = f"mean([{factors}], {sites.tolist()}{weighted})"
-        lines += [f"# {term.name}", *textwrap.wrap(f"{call},", 92, subsequent_indent="    ")]
+        lines += [
+            f"# {term.name}",
+            *textwrap.wrap(f"{call},", 92, subsequent_indent="    ", break_on_hyphens=False),
+        ]
     if model.tree is None:
         result = f"np.dot({list(model.weights)}, t) + {model.constant}"
     else:
@@ -100,9 +131,18 @@ def numpy_source(
         terms=textwrap.indent("\n".join(lines), " " * 8),
         result=result,
     )
-    return source + "".join(
-        dict.fromkeys(_STRUCTURE if t.structure else _MEAN for t in model.terms)
-    )
+    helpers = (_FIELD if t.field else _STRUCTURE if t.structure else _MEAN for t in model.terms)
+    return source + "".join(dict.fromkeys(helpers))
+
+
+def _field_call(term: Term, names: Sequence[str], lattice: Lattice) -> str:
+    assert term.field is not None
+    embedding = embedding_of(lattice)
+    values = term.field.source(names, embedding)
+    if not term.structure:
+        return f"field_mean({values})"
+    wave = term.field.wave(term.pool.numbers, embedding).round(9)
+    return f"field_structure_factor({values}, {wave.tolist()})"
 
 
 def _features(channel: Channel, suffix: str) -> str:

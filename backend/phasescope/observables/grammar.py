@@ -3,7 +3,6 @@
 import difflib
 import re
 from collections.abc import Callable, Mapping
-from fractions import Fraction
 from functools import cached_property
 
 from phasescope.data import Dataset
@@ -11,9 +10,10 @@ from phasescope.data.variable import Variable
 from phasescope.errors import PhasescopeError
 from phasescope.observables import families
 from phasescope.observables.expression import Node, named, times
+from phasescope.observables.field_grammar import FieldNames
 from phasescope.observables.observable import Observable
 from phasescope.observables.pools import Pool, geometry_of
-from phasescope.observables.syntax import key_of, read
+from phasescope.observables.syntax import key_of, read, wave_vector
 from phasescope.observables.terms import Term
 from phasescope.observables.variables import Variables
 
@@ -21,7 +21,6 @@ LONGEST_TEXT = 20_000
 MOST_STRINGS = 5000
 
 _STRUCTURE = re.compile(r"(S_\w+)\(([^()]*)\)(_sym)?")
-_WAVE = re.compile(r"0|(-?)([0-9]{0,4})\*?pi(?:/([1-9][0-9]{0,3}))?")
 _PLACE = r"[0-9]{1,5}(?:\.[0-9]{1,2})?"
 _PLACED = rf"([A-Za-z][A-Za-z0-9]*)_(\({_PLACE}(?:,{_PLACE}){{1,2}}\)|{_PLACE})"
 
@@ -63,6 +62,7 @@ class _Names:
         self.earlier = {key_of(name): observable for name, observable in earlier.items()}
         self.parameters = {key_of(name): name for name in data.names}
         self.codings = [Variables.of(data, coding) for coding in ("own", "bits", "spins")]
+        self.fields = FieldNames(data)
         self.used: dict[str, Term] = {}
 
     @cached_property
@@ -84,7 +84,8 @@ class _Names:
             return Node("parameter", name=self.parameters[key])
         if node := self._pauli_string(key.upper()):
             return node
-        if term := self.known.get(key) or self._structure_factor(key) or self._copies(key):
+        term = self.known.get(key) or self._structure_factor(key) or self._copies(key)
+        if term := term or self.fields.term(key, self.known):
             return self._use(term)
         raise PhasescopeError(
             f"{name[:40]!r} is no term, parameter, formula or function here. {self._hint(key)}"
@@ -106,12 +107,10 @@ class _Names:
         uniform = match and self.known.get(f"{match[1]}({','.join('0' * dimensions)})")
         if not match or not uniform:
             return None
-        q = [0.0] * dimensions
-        for axis, text in enumerate(match[2].split(",")):
-            if axis == dimensions or not (part := _WAVE.fullmatch(text)):
-                return None
-            q[axis] = float(text != "0" and Fraction(f"{part[1]}{part[2] or 1}/{part[3] or 1}"))
-        return Term(uniform.variables, Pool("star" if match[3] else "structure", tuple(q)))
+        if (q := wave_vector(match[2])) is None or len(q) > dimensions:
+            return None
+        q += (0.0,) * (dimensions - len(q))
+        return Term(uniform.variables, Pool("star" if match[3] else "structure", q))
 
     def _copies(self, key: str) -> Term | None:
         """Any product of up to four sites, pooled with its symmetric copies."""

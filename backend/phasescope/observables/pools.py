@@ -10,6 +10,7 @@ import numpy as np
 from phasescope.arrays import Array
 from phasescope.data import Lattice
 from phasescope.errors import PhasescopeError
+from phasescope.observables.embedding import embedding_of
 
 Shape = Literal[
     "site",
@@ -23,8 +24,9 @@ Shape = Literal[
     "structure",
     "star",
     "pattern",
+    "cluster",
 ]
-Zone = Literal["", "corner", "edge", "bulk"]
+Zone = Literal["", "corner", "edge", "bulk", "even", "odd"]
 
 SHELLS = 5
 _TOLERANCE = 0.2
@@ -41,7 +43,9 @@ class Pool:
     - `path` (a site between two nearest neighbours): the angle at it in degrees;
     - `sites`: their indices; `copies` (with their symmetric images): the coordinates of each;
     - `wave` (sites weighted by cos q·r), `structure` and `star` (over q's images): q/π;
-    - `pattern` (a structure factor with no period): the sign of each site.
+    - `pattern` (a structure factor with no period): the sign of each site;
+    - `cluster` (wherever it fits): x, y and z of each site from the first. Its zones are the two
+      colours of a chessboard, of which `even` has site 0.
     """
 
     shape: Shape
@@ -160,6 +164,10 @@ class Geometry:
         tuples = self._tuples(pool.shape, pool.numbers)
         if not pool.zone:
             return tuples
+        if pool.zone in ("even", "odd"):
+            return np.asarray(
+                tuples[embedding_of(self.lattice).odd[tuples[:, 0]] == (pool.zone == "odd")]
+            )
         zones = self.zones[tuples]
         if pool.zone == "corner":
             return np.asarray(tuples[(zones == "corner").any(axis=1)])
@@ -186,6 +194,10 @@ class Geometry:
             return np.asarray(pairs[(self.directions(shell) == (*numbers[1:], 0)[:2]).all(axis=1)])
         if shape == "path":
             return self.paths.get(numbers[0], np.zeros((0, 3), np.int64))
+        if shape == "cluster":
+            embedding = embedding_of(self.lattice)
+            shifts = embedding.shifts(numbers)
+            return np.zeros((0, 1), np.int64) if shifts is None else embedding.copies(shifts)
         if shape == "pairs":
             return np.column_stack(np.triu_indices(self.lattice.sites, 1))
         if shape == "sites":

@@ -9,6 +9,7 @@ atom    = number | name | [function] "(" sum ")"
 import math
 import re
 from collections.abc import Callable
+from fractions import Fraction
 
 from phasescope.errors import PhasescopeError
 from phasescope.observables.expression import FUNCTIONS, Node, number, times
@@ -19,8 +20,9 @@ _POWERS = {"square": 2, "cube": 3}
 
 _SPELLINGS = {"⟨": "<", "⟩": ">", "−": "-", "–": "-", "·": "*", "×": "*", "²": "^2"}
 _ASCII = str.maketrans(_SPELLINGS | {"π": "pi", "φ": "phi", "δ": "delta"})
+_WAVE = re.compile(r"0|(-?)([0-9]{1,4}(?:\.[0-9]{1,6})?)?\*?pi(?:/([1-9][0-9]{0,3}))?")
 _TOKEN = re.compile(
-    r"<[^<>]*>(?:_\{[^{}]*\}|_\w+)?|S_\w+\([^()]*\)(?:_sym)?|(?i:sum)\(\s*\w+\s*\)"
+    r"<[^<>]*>(?:_\{[^{}]*\}|_\w+)?|S\[[^\]]*\]\([^()]*\)|S_\w+\([^()]*\)(?:_sym)?|(?i:sum)\(\s*\w+\s*\)"
     r"|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|\w+|\S"
 )
 
@@ -28,6 +30,13 @@ _TOKEN = re.compile(
 def key_of(name: str) -> str:
     """What is left of a name however it is typed."""
     return re.sub(r"[\s{}]", "", name.translate(_ASCII))
+
+
+def wave_vector(key: str) -> tuple[float, ...] | None:
+    """q/π from a key such as `2pi/3,0`."""
+    parts = [_WAVE.fullmatch(part) for part in key.split(",")]
+    q = [float(p[0] != "0" and Fraction(p[1] + (p[2] or "1")) / int(p[3] or 1)) for p in parts if p]
+    return tuple(q) if len(q) == len(parts) else None
 
 
 def read(text: str, look_up: Callable[[str], Node]) -> Node:

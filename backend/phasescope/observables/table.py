@@ -16,8 +16,9 @@ from scipy.sparse import csr_array
 
 from phasescope.arrays import Array, distinct_rows, slices
 from phasescope.data import Dataset, Lattice
-from phasescope.data.variable import Field, Variable
+from phasescope.data.variable import Values, Variable
 from phasescope.errors import PhasescopeError
+from phasescope.observables.field_table import FieldTable
 from phasescope.observables.pools import geometry_of
 from phasescope.observables.terms import Term
 
@@ -56,11 +57,11 @@ class Shots:
         """(batches,) rows in each."""
         return np.diff(self.starts, append=len(self))
 
-    def read(self, variable: Variable) -> Field:
+    def read(self, variable: Variable) -> Values:
         return self.read_all([variable])[variable]
 
-    def read_all(self, variables: Iterable[Variable]) -> dict[Variable, Field]:
-        channels: dict[int, Field] = {}
+    def read_all(self, variables: Iterable[Variable]) -> dict[Variable, Values]:
+        channels: dict[int, Values] = {}
         fields = {}
         for variable in variables:
             if variable.channel not in channels:
@@ -68,7 +69,7 @@ class Shots:
             fields[variable] = variable.read(*channels[variable.channel])
         return fields
 
-    def _features(self, channel: int) -> Field:
+    def _features(self, channel: int) -> Values:
         """With the rows last, so that a site is gathered for all shots by one copy."""
         turned = self.data.channels[channel].take(self.rows).transposed().measurement
         features = np.ascontiguousarray(turned.features(slice(None)).swapaxes(0, 1))
@@ -109,15 +110,11 @@ class TermTable:
         """A Pauli string that under `fewest` shots of a batch match counts as not measured."""
         self.terms, self.sites = terms, lattice.sites
         self._fewest = np.array([fewest if t.string else 0 for t in terms]).reshape(-1, 1)
-        alike: dict[tuple[bool, tuple[Variable, ...]], list[int]] = defaultdict(list)
+        alike: dict[tuple[object, ...], list[int]] = defaultdict(list)
         for index, term in enumerate(terms):
-            alike[term.structure, term.variables].append(index)
+            alike[term.structure, term.variables, term.field].append(index)
         self._parts = [
-            (
-                indices,
-                (_Structure if structure else _Products)([terms[i] for i in indices], lattice),
-            )
-            for (structure, _), indices in alike.items()
+            (indices, _part([terms[i] for i in indices], lattice)) for indices in alike.values()
         ]
         self.cost = lattice.sites + sum(part.cost for _, part in self._parts)
         """Roughly the multiplications for one shot."""
@@ -149,7 +146,7 @@ class TermTable:
         means = shots.spread(shots.means(values))
         yield values + means * (1 - shares / rates)
 
-    def _totals(self, shots: Shots) -> Field:
+    def _totals(self, shots: Shots) -> Values:
         totals = np.empty((len(self.terms), len(shots)), np.float32)
         shares: Array | None = None
         variables = {variable for term in self.terms for variable in term.variables}
@@ -168,6 +165,12 @@ def power(waves: Array, values: Array) -> Array:
     return np.asarray(np.square(waves @ values).sum(axis=0))
 
 
+def _part(terms: Sequence[Term], lattice: Lattice) -> "FieldTable | _Structure | _Products":
+    if terms[0].field is not None:
+        return FieldTable(terms, lattice)
+    return _Structure(terms, lattice) if terms[0].structure else _Products(terms, lattice)
+
+
 class _Products:
     def __init__(self, terms: Sequence[Term], lattice: Lattice) -> None:
         self.variables = terms[0].variables
@@ -183,7 +186,7 @@ class _Products:
         self.share = csr_array((shares, *layout), dtype=np.float32)
         self.mean = csr_array((shares * np.concatenate(weights), *layout), dtype=np.float32)
 
-    def __call__(self, fields: Sequence[Field]) -> Field:
+    def __call__(self, fields: Sequence[Values]) -> Values:
         """(terms, rows) means with unmeasured products as zero, and the share measured."""
         factors = list(zip(fields, self.sites, strict=True))
         products = reduce(imul, (values.take(at, axis=1) for (values, _), at in factors))
@@ -200,7 +203,7 @@ class _Structure:
         self.waves = np.concatenate(parts).astype(np.float32)
         self.starts = np.cumsum([0, *map(len, parts[:-1])])
 
-    def __call__(self, fields: Sequence[Field]) -> Field:
+    def __call__(self, fields: Sequence[Values]) -> Values:
         ((values, measured),) = fields
         sites = values.shape[1]
         total = np.add.reduceat(power(self.waves, values), self.starts)

@@ -11,12 +11,20 @@ import numpy as np
 from phasescope.arrays import Array
 from phasescope.data.variable import Variable
 from phasescope.observables.expression import Node, Style, compute, written
+from phasescope.observables.fields import Field
 from phasescope.observables.pools import Geometry, Pool
 
 _MOST_SIGNS = 64
 _SHELL_TAGS = ("nn", "nnn", "3rd", "4th", "5th")
 _SHELL_WORDS = ("nearest", "next-nearest", "third", "fourth", "fifth")
-_ZONE_WORDS = {"": "", "corner": " at the corners", "edge": " on the edge", "bulk": " in the bulk"}
+_ZONE_WORDS = {
+    "": "",
+    "corner": " at the corners",
+    "edge": " on the edge",
+    "bulk": " in the bulk",
+    "even": ", starting on the sublattice of site 0",
+    "odd": ", starting on the other sublattice than site 0",
+}
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,8 @@ class Term:
     pool: Pool
     kernel: Node | None = None
     """g(r), which weights each of all pairs by its distance in spacings."""
+    field: Field | None = None
+    """What is made of the variables on each place, before its structure factor or mean is taken."""
 
     @property
     def structure(self) -> bool:
@@ -65,6 +75,8 @@ class Term:
 
     def about(self, geometry: Geometry) -> str:
         shape, numbers = self.pool.shape, self.pool.numbers
+        if self.field is not None:
+            return self._about_field(self.field)
         if shape == "pattern":
             signs = "".join("+" if sign > 0 else "−" for sign in numbers[:_MOST_SIGNS])
             return (
@@ -86,6 +98,8 @@ class Term:
             over += ": the diagonal bonds)" if abs(distance**2 - 2) < 0.1 else ")"
             over += f" at {numbers[1]:g}° to the x axis" if shape == "step" else ""
             over += f" and {numbers[2]:g}° to the plane" if numbers[2:] else ""
+        elif shape == "cluster":
+            over = "every place where these sites fit"
         elif shape == "path":
             bend = "in a line" if numbers[0] == 180 else f"with a bend of {numbers[0]:g}°"
             over = f"three neighbouring sites {bend}"
@@ -98,8 +112,23 @@ class Term:
             }[shape]
         return f"Mean of {product} over {over}{_ZONE_WORDS[self.pool.zone]}."
 
+    def _about_field(self, field: Field) -> str:
+        meaning = field.meaning(self.variables)
+        if not self.structure:
+            return f"Mean of {meaning}."
+        less = ", less its mean in the shot" if any(self.pool.numbers) else ""
+        return (
+            f"Structure factor |Σ exp(iq·r) x|²/N² at q = ({self.wave('text')}) per spacing, where "
+            f"x is {meaning}{less}. It ignores the order's sign."
+        )
+
     def _written(self, style: Style) -> str:
         latex, shape = style == "latex", self.pool.shape
+        if self.field is not None:
+            inner = self.field.written(self.variables, len(self.pool.numbers), latex)
+            if self.structure:
+                return f"S[{inner}]({self.wave(style)})"
+            return rf"\langle {inner} \rangle" if latex else f"⟨{inner}⟩"
         tags = ",".join(self._tags())
         suffix = (
             rf"_{{\mathrm{{{tags}}}}}" if latex else f"_{{{tags}}}" if "," in tags else f"_{tags}"
@@ -130,6 +159,8 @@ class Term:
             tags.append(axes.get(numbers[1:], "".join(f"{angle:g}deg" for angle in numbers[1:])))
         if shape == "path":
             tags.append("line" if numbers[0] == 180 else f"bend{numbers[0]:g}")
+        if shape == "cluster" and not self.pool.zone:
+            tags.append("all")
         tags += [{"copies": "sym", "star": "sym", "pairs": "pairs"}.get(shape, ""), self.pool.zone]
         return [tag for tag in tags if tag]
 
@@ -137,6 +168,11 @@ class Term:
         numbers = [f"{number:g}" for number in self.pool.numbers]
         if self.pool.shape == "sites":
             return numbers
+        if self.pool.shape == "cluster":
+            places = np.reshape(self.pool.numbers, (-1, 3))
+            used = int(np.flatnonzero(places.any(axis=0)).max(initial=0)) + 1
+            texts = [",".join(f"{x:g}" for x in place[:used]) for place in places]
+            return texts if used == 1 else [f"({text})" for text in texts]
         if self.pool.shape == "copies":
             places = np.reshape(numbers, (len(self.variables), -1))
             if np.all(places[:, 1:] == "0"):
@@ -168,7 +204,12 @@ class Term:
             label = f"{zlib.crc32(bytes(sign > 0 for sign in self.pool.numbers)) % 16**4:04x}"
             return rf"\mathrm{{pattern\ {label}}}" if style == "latex" else f"pattern {label}"
         pi = r"\pi" if style == "latex" else "π"
-        fractions = (Fraction(q).limit_denominator(1000) for q in self.pool.numbers)
-        parts = (f"{q.numerator}{pi}/{q.denominator}" if q else "0" for q in fractions)
-        text = ",".join(re.sub(r"(?<!\d)1(?=\\pi|π)|/1$", "", part) for part in parts)
+        parts = []
+        for q in self.pool.numbers:
+            share = Fraction(q).limit_denominator(1000 if self.field is None else 24)
+            if self.field is not None and abs(share - q) > 1e-9:
+                parts.append(f"{q:g}{pi}")
+            else:
+                parts.append(f"{share.numerator}{pi}/{share.denominator}" if q else "0")
+        text = ",".join(re.sub(r"(?<![\d.])1(?=\\pi|π)|/1$", "", part) for part in parts)
         return text if style == "latex" else text.replace("-", "−")

@@ -1,0 +1,204 @@
+"""A phase diagram from the shots alone."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from phasescope.analysis.constraints import MOST_SITES, find_constraints
+from phasescope.analysis.sample import Sample
+from phasescope.arrays import Array
+from phasescope.data import Dataset, Layer
+from phasescope.observables.field_library import vortex_terms
+from phasescope.observables.fields import role
+from phasescope.observables.pools import geometry_of
+from phasescope.phases import boundaries, measuring, pictures
+from phasescope.phases.boundaries import Cause
+from phasescope.phases.contours import SweepGraph
+from phasescope.phases.diagram import Constraint, Phase, PhaseDiagram
+from phasescope.phases.labels import order_sets
+from phasescope.phases.measuring import Measured
+from phasescope.phases.names import exponents, name_of
+from phasescope.phases.orders import Order, find_orders, search_sample
+from phasescope.phases.transitions import FEWEST_SHOTS, Split, find_split
+from phasescope.progress import Progress, Update, silent
+
+_NO_ORDER = "No long-range order was found here."
+
+
+@dataclass(frozen=True, eq=False)
+class _Region:
+    """A phase before it has a number."""
+
+    inside: Array
+    name: str
+    about: str
+    point: int
+    picture: pictures.Picture
+    order: Measured | None = None
+    causes: list[Cause] = field(default_factory=list)
+
+
+def find_phases(data: Dataset, progress: Progress = silent) -> PhaseDiagram:
+    """The phases of a sweep, their order parameters, and the boundaries between them.
+
+    It needs no training and no seed. A phase is a region with one set of long-range orders, or one
+    that a collective transition bounds; a sweep may have only one.
+
+    Parameters
+    ----------
+    data
+        Shots of any kind, at any number of θ points.
+    progress
+        Called as the search goes on.
+
+    Examples
+    --------
+    >>> diagram = find_phases(data)
+    >>> print(diagram.summary)
+    >>> diagram.maps().to_csv("maps.csv")
+    """
+    progress(Update(0.0, "Looking for orders"))
+    graph, sample = SweepGraph(data.theta, data.shots()), search_sample(data)
+    orders = find_orders(data, sample, graph)
+    sets = order_sets(orders, graph, sample.embedding)
+    causes = [boundaries.of_order(order, graph) for order in orders]
+    regions = []
+    for own in dict.fromkeys(one for one in sets if one):
+        region = _ordered(data, [orders[i] for i in own], np.array([one == own for one in sets]))
+        regions.append(replace(region, causes=[c for i in own if (c := causes[i])]))
+
+    progress(Update(0.6, "Looking for constraints"))
+    rest = np.array([not one for one in sets])
+    clear = np.all([rest, *(order.absent for order in orders)], axis=0)
+    constraints = [
+        measuring.measured(data, c) for c in find_constraints(data, np.flatnonzero(clear))
+    ]
+    if split := find_split(data, sample, graph, clear, constraints):
+        regions += _divided(sample, split, rest)
+    elif rest.any():
+        regions.append(_disordered(sample, rest, clear if clear.any() else rest))
+
+    regions.sort(key=lambda region: region.inside.argmax())
+    labels = 1 + np.argmax([region.inside for region in regions], axis=0)
+    crossings = boundaries.boundaries(graph, labels, [region.causes for region in regions])
+    return PhaseDiagram(
+        parameters=data.parameters,
+        theta=data.theta,
+        shots=data.shots(),
+        labels=labels,
+        phases=tuple(_phase(number, region) for number, region in enumerate(regions, 1)),
+        boundaries=tuple(crossings),
+        constraints=tuple(_constraint(n, one, data) for n, one in enumerate(constraints, 1)),
+        extras=tuple(_vortices(data)),
+        notes=tuple(_notes(data, bool(crossings), bool(rest.any()))),
+    )
+
+
+def _ordered(data: Dataset, orders: list[Order], inside: Array) -> _Region:
+    """Its order parameter is that of its orders which is weakest outside."""
+
+    def outside(order: Order) -> float:
+        far = np.abs(order.candidate.far)
+        return float(far[~inside].sum() / far[inside].mean())
+
+    main = min(orders, key=outside)
+    point = int(np.where(inside, main.candidate.far, -np.inf).argmax())
+    about = " ".join(
+        term.about(geometry_of(data.lattice)) for term in main.parameter.observable.terms[:1]
+    )
+    if len(main.candidate.terms) > 1:
+        about += " The other wave vectors are of the same order."
+    if eta := exponents(main.candidate, inside):
+        about += (
+            f" Correlations fall as a power of the distance, with η = {eta[0]:.2f} to {eta[1]:.2f}."
+        )
+    name = " and ".join(name_of(order, data, inside) for order in orders)
+    return _Region(
+        inside, name, about, point, pictures.of_order(main.candidate, point), main.parameter
+    )
+
+
+def _disordered(sample: Sample, inside: Array, typical: Array) -> _Region:
+    point = int(np.flatnonzero(typical)[np.count_nonzero(typical) // 2])
+    return _Region(inside, "disordered", _NO_ORDER, point, pictures.of_disorder(sample, point))
+
+
+def _divided(sample: Sample, split: Split, rest: Array) -> list[_Region]:
+    above = split.contour.spread_above(rest)
+    low, high = (_disordered(sample, side, side) for side in (rest & ~above, rest & above))
+    about = f"{_NO_ORDER} {split.evidence}" if split.order is None else split.evidence
+    cause = boundaries.of_split(split)
+    return [
+        replace(low, name=split.names[0]),
+        replace(high, name=split.names[1], about=about, order=split.order, causes=[cause]),
+    ]
+
+
+def _phase(number: int, region: _Region) -> Phase:
+    order, picture = region.order, region.picture
+    title = f"Order parameter of phase {number}"
+    return Phase(
+        number=number,
+        name=region.name,
+        about=region.about,
+        order=order.text if order else None,
+        latex=order.latex if order else None,
+        layer=_keyed(order.layer, f"order{number}", title, region.about) if order else None,
+        point=region.point,
+        picture=picture.values,
+        picture_about=picture.about,
+        picture_scale=picture.scale,
+        picture_shots=picture.shots,
+    )
+
+
+def _constraint(number: int, found: Measured, data: Dataset) -> Constraint:
+    term, geometry = found.observable.terms[0], geometry_of(data.lattice)
+    copies, size = geometry.tuples(term.pool), len(term.variables)
+    name = measuring.word(term)
+    if len(set(term.variables)) == 1 and role(term.variables[0]) != "pauli":
+        name = f"product of {size} sites"
+    layer = _keyed(found.layer, f"constraint{number}", f"Constraint: {name}", term.about(geometry))
+    return Constraint(
+        name, found.text, found.latex, tuple(copies[len(copies) // 2].tolist()), layer
+    )
+
+
+def _vortices(data: Dataset) -> list[Layer]:
+    return [
+        _keyed(
+            measuring.measured(data, measuring.sum_of([term])).layer,
+            f"vortices{number if number > 1 else ''}",
+            "Vortices",
+            term.about(geometry_of(data.lattice)),
+        )
+        for number, term in enumerate(vortex_terms(data), 1)
+    ]
+
+
+def _keyed(layer: Layer, key: str, title: str, about: str) -> Layer:
+    assert layer.errors is not None
+    signed = np.any(layer.values + 4 * layer.errors < 0)
+    return Layer(key, title, about, layer.values, layer.errors, "signed" if signed else "magnitude")
+
+
+def _notes(data: Dataset, bounded: bool, disordered: bool) -> list[str]:
+    notes = []
+    if data.shots().max() < FEWEST_SHOTS:
+        notes.append(
+            f"No point has {FEWEST_SHOTS} shots, which is too few to prove an order or a "
+            "transition. Round θ so that neighbouring points share their shots."
+        )
+    if bounded:
+        notes.append(
+            f"One size gives pseudo-critical points: each boundary is where these {data.sites:,} "
+            "sites change fastest, and its error is that of the shots. The transition of an "
+            "infinite system lies elsewhere; sweeps of several sizes can find it."
+        )
+    if disordered:
+        notes.append(
+            "Order was looked for at every wave vector of the sites, their bonds and products "
+            "across channels, in strings along chains, and in patterns with no period; and "
+            f"constraints among products of up to {MOST_SITES} two-level sites."
+        )
+    return notes

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from phasescope.analysis.gauge import Gauge
+    from phasescope.phases.diagram import PhaseDiagram
     from phasescope.symbolic.formula import Formula
 
 Content: TypeAlias = "str | dict[str, Any] | list[Any] | pd.DataFrame"
@@ -22,6 +23,17 @@ def text_of(content: Content) -> str:
     if isinstance(content, dict | list):
         return json.dumps(content, indent=2, ensure_ascii=False) + "\n"
     return to_csv(content)
+
+
+def diagram_files(diagram: "PhaseDiagram") -> Files:
+    from phasescope.phases.next_points import next_points
+
+    return {
+        "maps.csv": diagram.maps(),
+        "boundaries.csv": diagram.boundary_table(),
+        "phases.json": diagram.to_json(),
+        "next.csv": next_points(diagram),
+    }
 
 
 def formula_files(formula: "Formula") -> Files:

@@ -1,8 +1,7 @@
 """The web application: the API, a place for the dashboard, and the gate in front of both."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -11,7 +10,6 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 import phasescope
-from phasescope.vae.run import Run
 from phasescope.validation import complaints
 from phasescope_server import problems
 from phasescope_server.broker import Broker
@@ -25,6 +23,7 @@ from phasescope_server.web.routes import (
     files,
     jobs,
     members,
+    reports,
     runs,
     selections,
     shares,
@@ -32,8 +31,8 @@ from phasescope_server.web.routes import (
     uploads,
 )
 
-Reporter = Callable[[Run, Sequence[Any], str, Mapping[str, Any]], str]
-"""Makes the HTML report from a run, its cards, its name, and the user's formulas by name."""
+Reporter = Callable[..., str]
+"""Makes the HTML report, as `phasescope_ui.report.report` does."""
 
 
 class Site(FastAPI):
@@ -68,7 +67,8 @@ def create_app(settings: Settings, report: Reporter | None = None) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
     )
-    for module in (system, uploads, datasets, runs, jobs, files, selections, shares, members):
+    resources = system, uploads, datasets, runs, jobs, files, reports, selections, shares, members
+    for module in resources:
         api.include_router(module.router, prefix="/api")
     api.exception_handler(RequestValidationError)(_invalid)
     api.add_middleware(_explaining)

@@ -21,6 +21,11 @@ class DatasetBrief(Brief):
     simulated: bool
 
 
+class PhasesBrief(Brief):
+    names: list[str]
+    """Of phases 1, 2, …, as they are called now. Members can rename them."""
+
+
 class RunBrief(Brief):
     """With the other fields of `Run.summary`."""
 

@@ -17,7 +17,7 @@ Disclosure = Literal["nothing", "averages", "conclusions"]
 """What a result's maps and figures are to a link without raw shots.
 
 Averages of shots are withheld wherever there are so few that they would give them away.
-Conclusions, such as a run's latents, are what a link is made to show.
+Conclusions, such as a run's latents or each point's phase, are what a link is made to show.
 """
 
 

@@ -9,11 +9,16 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict
 
 from phasescope.arrays import Array
+from phasescope.phases.boundaries import Boundary
+from phasescope.phases.pictures import Scale
 from phasescope.phases.regimes.cards import Card
 from phasescope.phases.regimes.stability import Persistence
 from phasescope.readers import Choice, FileTheta
 from phasescope.readers.log import Skipped
 from phasescope.symbolic.summary import Summary
+
+FEWEST_SHOTS = 10
+"""An average over fewer shots gives them away, so a link without raw shots does not get it."""
 
 
 class Facts(BaseModel):
@@ -37,6 +42,56 @@ class DatasetFacts(Facts):
     choices: tuple[Choice, ...] = ()
     skipped: tuple[Skipped, ...] = ()
     files: tuple[FileTheta, ...] = ()
+
+
+class Pattern(BaseModel):
+    """A phase's picture."""
+
+    values: list[float | None]
+    """One for each site."""
+    about: str
+    scale: Scale
+    raw: bool
+    """Whether shots could be read from it, or from its difference to the mean of all."""
+
+
+class PhaseFacts(BaseModel):
+    """Its present name is in the job's `PhasesBrief`."""
+
+    number: int
+    derived_name: str
+    about: str
+    order: str | None
+    """Its order parameter, as a `measure` job takes it. The map is `order` and its number."""
+    latex: str | None
+    point: int
+    """The θ point that shows it best."""
+    pattern: Pattern | None
+    """At that point."""
+
+
+class ConstraintFacts(BaseModel):
+    key: str
+    """Of its map."""
+    name: str
+    text: str
+    latex: str
+    sites: list[int]
+    """Those of one copy of its cluster."""
+
+
+class PhasesFacts(Facts):
+    phases: list[PhaseFacts]
+    boundaries: list[Boundary]
+    constraints: list[ConstraintFacts]
+    notes: list[str]
+
+    def without_shots(self, withheld: Array) -> "PhasesFacts":
+        def shared(phase: PhaseFacts) -> PhaseFacts:
+            private = withheld[phase.point] or (phase.pattern and phase.pattern.raw)
+            return phase.model_copy(update={"pattern": None}) if private else phase
+
+        return self.model_copy(update={"phases": [shared(phase) for phase in self.phases]})
 
 
 class RunFacts(SharedFacts):

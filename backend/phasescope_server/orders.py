@@ -21,6 +21,7 @@ from phasescope_server.facts import (
     FormulaFacts,
     GaugeFacts,
     PcaFacts,
+    PhasesFacts,
     RunFacts,
     SeedsFacts,
 )
@@ -106,6 +107,17 @@ class Look(OnDataset):
     discloses = "averages"
 
     kind: Literal["look"] = "look"
+
+
+class FindPhases(OnDataset):
+    """The phase diagram, which needs no training."""
+
+    label = "Phase diagram"
+    follows = "dataset"
+    facts = PhasesFacts
+    discloses = "averages"
+
+    kind: Literal["phases"] = "phases"
 
 
 class Train(OnDataset):
@@ -270,6 +282,7 @@ Order = Annotated[
     | Sample
     | RemoveGauge
     | Look
+    | FindPhases
     | Train
     | Cards
     | Seeds

@@ -133,6 +133,9 @@ class Live(BaseModel):
 class Labels(Input):
     name: Trimmed | None = None
     notes: Text | None = None
+    phases: dict[int, Trimmed] | None = Field(
+        None, description="Of a phase diagram, names by number. An empty one restores the derived."
+    )
 
 
 class Removal(BaseModel):

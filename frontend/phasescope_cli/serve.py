@@ -84,9 +84,9 @@ def _web_server(settings: "Settings") -> "uvicorn.Server":
 
     from phasescope_server.app import create_app
     from phasescope_ui.app import mount
-    from phasescope_ui.report import report_for
+    from phasescope_ui.report import report
 
-    app = create_app(settings, report_for)
+    app = create_app(settings, report)
     mount(app, settings)
     # An access log would hold keys and the tokens of links.
     config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=2)

@@ -104,9 +104,11 @@ class Context:
 
         return (await self._records(job, fetch))[0]
 
-    async def jobs(self, *kinds: str, run: str | None = None, limit: int = 50) -> list[schemas.Job]:
-        """Of the data set in view, the newest first."""
-        query = self.get("data"), run, kinds
+    async def jobs(
+        self, *kinds: str, run: str | None = None, limit: int = 50, dataset: str = ""
+    ) -> list[schemas.Job]:
+        """Of a data set, by default the one in view, the newest first."""
+        query = dataset or self.get("data"), run, kinds
         return await self._records((query, limit), lambda: self.api.jobs(*query, limit=limit))
 
     async def _records(self, key: Hashable, fetch: Callable[[], Awaitable[list[J]]]) -> list[J]:

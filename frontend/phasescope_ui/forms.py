@@ -28,7 +28,7 @@ _CHOICES = {
     "genetic": {"pooled": "on pooled terms", "sites": "on raw sites", "distance": "for g(r)"},
     "periodic": YES_NO,
     "transpose": YES_NO,
-    "method": {"mean": "mean over matching shots", "median": "median of means"},
+    "method": {"mean": "mean over the shots", "median": "median of means"},
     "empty_sites": {"drop": "drop those shots", "missing": "keep them, with missing sites"},
     "bit_order": {"left": "site 0 on the left", "right": "site 0 on the right"},
 }

@@ -1,11 +1,12 @@
-"""One self-contained HTML page on a run: its maps, its regimes and its methods."""
+"""One self-contained HTML page: the phases, a run's maps and regimes, formulas and methods."""
 
 import html
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
 import numpy as np
@@ -15,13 +16,19 @@ from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
 import phasescope
-from phasescope.tables import to_csv
+from phasescope.arrays import Array
+from phasescope.data import Dataset, Layer
+from phasescope.exports import Content, diagram_files, text_of
+from phasescope.phases.diagram import Phase, PhaseDiagram
 from phasescope.vae.run import Run
 from phasescope_ui import text
+from phasescope_ui.boundary_text import borders
 from phasescope_ui.figures.axes import Axis
 from phasescope_ui.figures.charts import loss_figure, variance_figure
+from phasescope_ui.figures.diagram import diagram_figure
 from phasescope_ui.figures.maps import Mark, map_figure
 from phasescope_ui.figures.numbers import numbers
+from phasescope_ui.figures.phases import NO_PHASES, Phases
 from phasescope_ui.figures.plane import Plane, is_latent
 from phasescope_ui.figures.sites import Image, captioned, site_figure
 from phasescope_ui.figures.style import CONFIG, Figure
@@ -30,10 +37,26 @@ if TYPE_CHECKING:
     from phasescope.phases.regimes.cards import Card
     from phasescope.symbolic.formula import Formula
 
+Exhibit = dict[str, str]
+"""A figure with its title, its description and its numbers."""
+
 
 def report_for(
     run: Run,
     cards: Sequence["Card"],
+    run_name: str = "",
+    formulas: Mapping[str, "Formula"] | None = None,
+    diagram: PhaseDiagram | None = None,
+) -> str:
+    """The `report` on a run's own data."""
+    return report(run.data, diagram, run, cards, run_name, formulas)
+
+
+def report(
+    data: Dataset,
+    diagram: PhaseDiagram | None,
+    run: Run | None = None,
+    cards: Sequence["Card"] = (),
     run_name: str = "",
     formulas: Mapping[str, "Formula"] | None = None,
 ) -> str:
@@ -41,61 +64,30 @@ def report_for(
 
     `formulas` are the user's own on this data set, by name.
     """
-    data = run.data
-    latents = [
-        Axis(layer.key, layer.title, layer.values) for layer in run.layers if is_latent(layer.key)
-    ]
+    layers = run.layers if run else ()
+    latents = [Axis(one.key, one.title, one.values) for one in layers if is_latent(one.key)]
     plane = Plane.of(data.parameters, data.theta, latents=latents)
-
-    def card_figures(card: "Card") -> list[dict[str, Any]]:
-        mark = Mark(f"regime {card.regime}", run.regimes == card.regime)
-        where = map_figure(
-            plane.showing(card.points), run.layer("regime"), marks=[mark], height=230
-        )
-        pictures = {"Mean image": card.mean_image, "Conditional probabilities": card.conditionals}
-        figures = [
-            _exhibit(captioned(data.lattice, title), site_figure(data.lattice, _images(images)))
-            for title, images in pictures.items()
-            if images
-        ]
-        return [_exhibit("Where it lies", where), *figures]
-
-    def formula_figures(name: str, formula: "Formula") -> list[dict[str, Any]]:
-        if not formula.terms:
-            return []
-        return [_exhibit(f"Map of {name}", map_figure(plane, formula.layer, height=310))]
-
+    phases = Phases([p.name for p in diagram.phases], diagram.boundaries) if diagram else NO_PHASES
     own = files(__package__)
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    libraries = ("torch", "numpy", "scikit-learn") if run else ("numpy", "scipy")
     return environment.from_string(own.joinpath("report.html").read_text("utf-8")).render(
-        run=run,
         data=data,
-        title=data.name or "Report",
+        diagram=diagram,
+        run=run,
+        cards=cards,
         run_name=run_name,
-        text=text,
+        formulas=formulas or {},
+        title=data.name or "Report",
         extent=plane.describe(np.arange(data.points)),
-        sliced=bool(plane.cuts),
-        maps=[
-            _exhibit(layer.title, map_figure(plane, layer, height=310), layer.about)
-            for layer in run.layers
-        ],
-        table=_embedded(to_csv(run.maps())),
-        cards=[(card, card_figures(card)) for card in cards],
-        formulas=[
-            (name, formula, formula_figures(name, formula))
-            for name, formula in (formulas or {}).items()
-        ],
-        training=[
-            _exhibit(
-                "Each latent's log σ²",
-                variance_figure(run.history, run.active.tolist()),
-                text.LOG_VARIANCE,
-            ),
-            _exhibit("Training loss", loss_figure(run.history)),
-        ],
+        borders=borders(data.parameters, phases),
+        draw=_Exhibits(data, plane, phases),
+        diagram_files=diagram_files(diagram) if diagram else {},
+        embedded=_embedded,
+        text=text,
         typeset=typeset,
         versions={"Phasescope": phasescope.__version__}
-        | {name: version(name) for name in ("torch", "numpy", "scikit-learn")},
+        | {name: version(name) for name in libraries},
         config=CONFIG,
         style=own.joinpath("assets/style.css").read_text("utf-8"),
         scripts=[
@@ -105,18 +97,77 @@ def report_for(
     )
 
 
+@dataclass(frozen=True)
+class _Exhibits:
+    """The figures of each part of the page, for the template."""
+
+    data: Dataset
+    plane: Plane
+    phases: Phases
+
+    def diagram(self, diagram: PhaseDiagram) -> list[Exhibit]:
+        """One slice or, if that lacks some phases, one more for each of them."""
+        layers = {layer.key: layer for layer in diagram.layers}
+        planes = (self._showing(diagram.labels == phase.number) for phase in diagram.phases)
+        slices = {tuple(plane.cuts.values()): plane for plane in planes}
+        return [
+            _exhibit("Phase diagram", diagram_figure(plane, layers, self.phases, height=440))
+            for plane in slices.values()
+        ]
+
+    def phase(self, phase: Phase, labels: Array) -> list[Exhibit]:
+        lattice, found = self.data.lattice, []
+        if np.isfinite(phase.picture).any():
+            image = Image(self.plane.describe(np.array([phase.point])), phase.picture)
+            figure = site_figure(lattice, [image], phase.picture_scale)
+            found.append(_exhibit(captioned(lattice, "Pattern"), figure, phase.picture_about))
+        if phase.layer:
+            layer = replace(self.phases.titled(phase.layer), about="")
+            found.append(self.map(layer, plane=self._showing(labels == phase.number)))
+        return found
+
+    def map(self, layer: Layer, title: str = "", plane: Plane | None = None) -> Exhibit:
+        figure = map_figure(plane or self.plane, layer, height=310, phases=self.phases)
+        return _exhibit(title or layer.title, figure, layer.about)
+
+    def maps(self, layers: Sequence[Layer]) -> list[Exhibit]:
+        return [self.map(layer) for layer in layers]
+
+    def card(self, card: "Card", run: Run) -> list[Exhibit]:
+        lattice, mark = self.data.lattice, Mark(f"regime {card.regime}", run.regimes == card.regime)
+        plane = self._showing(mark.mask)
+        where = map_figure(plane, run.layer("regime"), marks=[mark], height=260, phases=self.phases)
+        pictures = {"Mean image": card.mean_image, "Conditional probabilities": card.conditionals}
+        figures = [
+            _exhibit(captioned(lattice, title), site_figure(lattice, _images(images)))
+            for title, images in pictures.items()
+            if images
+        ]
+        return [_exhibit("Where it lies", where), *figures]
+
+    def training(self, run: Run) -> list[Exhibit]:
+        variances = variance_figure(run.history, run.active.tolist())
+        return [
+            _exhibit("Each latent's log σ²", variances, text.LOG_VARIANCE),
+            _exhibit("Training loss", loss_figure(run.history)),
+        ]
+
+    def _showing(self, mask: Array) -> Plane:
+        return self.plane.showing(np.flatnonzero(mask))
+
+
 def _images(values: Mapping[str, list[float | None]]) -> list[Image]:
     return [Image(title, np.array(image, float)) for title, image in values.items()]
 
 
-def _exhibit(title: str, figure: Figure, about: str = "") -> dict[str, Any]:
+def _exhibit(title: str, figure: Figure, about: str = "") -> Exhibit:
     encoded = orjson.dumps(figure, np.ndarray.tolist, orjson.OPT_SERIALIZE_NUMPY).decode()
-    csv = _embedded(to_csv(numbers(figure)))
+    csv = _embedded(numbers(figure))
     return {"title": title, "about": about, "figure": encoded, "csv": csv}
 
 
-def _embedded(csv: str) -> str:
-    return f"data:text/csv;base64,{b64encode(csv.encode()).decode()}"
+def _embedded(content: Content) -> str:
+    return f"data:application/octet-stream;base64,{b64encode(text_of(content).encode()).decode()}"
 
 
 def typeset(latex: str) -> Markup:

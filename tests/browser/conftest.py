@@ -57,13 +57,13 @@ def audit(tmp_path):
 
 @pytest.fixture
 def stored(server, tmp_path):
-    """Adds a data set to the shared server, and gives its id once it has its first look."""
+    """Adds a data set to the shared server, and gives its id once it has its first maps."""
 
     def add(data):
         readers.save(data, tmp_path / "sweep.npz")
         dataset = server.api.add(tmp_path / "sweep.npz")
-        (look,) = server.api.call("GET", "/jobs", params={"dataset": dataset, "kind": "look"})
-        server.api.wait(look["id"])
+        for job in server.api.call("GET", "/jobs", params={"dataset": dataset}):
+            server.api.wait(job["id"])
         return dataset
 
     return add

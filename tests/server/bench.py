@@ -12,7 +12,7 @@ from phasescope_server.settings import Settings
 from phasescope_server.storage import results
 from phasescope_server.storage.tables import JobRow
 from phasescope_ui.app import mount
-from phasescope_ui.report import report_for
+from phasescope_ui.report import report
 from phasescope_worker.attempt import Attempt
 from tests import builders
 from tests.live import Api
@@ -47,7 +47,7 @@ def fill(api, dataset):
     ids["formula"] = api.do("fit", dataset=dataset, inside=ORDERED)
     ids["pca"] = api.do("pca", dataset=dataset, components=9)
     ids["gauge"] = api.do("gauge", dataset=dataset)
-    for kind in ("look", "cards"):
+    for kind in ("look", "phases", "cards"):
         (job,) = api.call("GET", "/jobs", params={"dataset": dataset, "kind": kind})
         ids[kind] = api.wait(job["id"])["id"]
     region = {"name": "ordered", "inside": ORDERED}
@@ -59,7 +59,7 @@ class Bench(Api):
     def __init__(self, home, **settings):
         fixed = {"home": home, "key": KEY, "database": None, "broker": None, "prefix": ""}
         self.settings = Settings(**fixed | settings)
-        self.app = create_app(self.settings, report_for)
+        self.app = create_app(self.settings, report)
         self.store, self.broker = self.app.state.store, self.app.state.api.state.broker
         super().__init__(self.client("/api", KEY))
 

@@ -133,6 +133,7 @@ def test_a_link_changes_nothing_and_shows_no_raw_shot(lab):
     assert answered == {
         *("health", "me", "datasets", "jobs", "id", "live", "result", "map", "mapscsv", "means"),
         *("structurefactor", "conditionals", "nextcsv", "formulasuffix", "selections", "regioncsv"),
+        *("phasesjson", "boundariescsv"),
     }
     pca = link.get(f"/jobs/{ids['pca']}/result").json()
     assert pca["plots"] == pca["pictures"] == []

@@ -77,7 +77,7 @@ def test_a_draft_is_corrected_without_uploading_again(bench):
     assert bench.http.post(f"/datasets/{first}/runs", json={}).status_code == 409
     for _ in range(2):
         bench.call("POST", f"/datasets/{second}/confirm")
-    assert [job["kind"] for job in bench.call("GET", "/jobs")] == ["look", "read"]
+    assert [job["kind"] for job in bench.call("GET", "/jobs")] == ["phases", "look", "read"]
 
 
 def test_an_open_question_comes_back_with_its_option(bench):

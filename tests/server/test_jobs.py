@@ -179,7 +179,7 @@ def test_deletion_says_what_goes_and_frees_the_disk(bench, dataset):
     files = list(bench.settings.home.glob("*/*/**/*.*"))
     kept = bench.add(ordering(20))
     assert bench.call("GET", f"/jobs/{dataset}/removal") == {
-        "jobs": {"read": 1, "look": 1, "pca": 1},
+        "jobs": {"read": 1, "look": 1, "phases": 1, "pca": 1},
         "selections": 1,
         "shares": 1,
         "bytes": sum(path.stat().st_size for path in files),

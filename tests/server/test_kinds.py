@@ -139,7 +139,9 @@ def test_bubbles_of_one_size_get_no_fit(bench):
 
 def test_the_report_has_todays_names_and_the_formulas_that_the_visitor_may_see(bench, dataset):
     run = bench.do("train", dataset=dataset, settings={"steps": 20})
-    bench.wait(bench.call("GET", "/jobs", params={"kind": "cards"})[0]["id"])
+    for job in bench.call("GET", "/jobs", params={"kind": ["cards", "phases"]}):
+        assert bench.http.get(f"/runs/{run}/report.html").status_code == 409
+        bench.wait(job["id"])
     shared, private = (bench.do("edit", dataset=dataset, text=text) for text in ("n_0", "n_1"))
     names = {dataset: "Cold sweep", run: "Second try", shared: "leftmost", private: "hunch"}
     for job, name in names.items():

@@ -15,7 +15,7 @@ from tests.server.bench import ORDERED
         ({"kind": "edit", "text": "2 * nonsense"}, "'nonsense' is no term"),
         ({"kind": "edit", "text": "2 * (n_0"}, "bracket"),
         ({"kind": "edit", "text": "n_0", "inside": list(range(8))}, "No point is left outside"),
-        ({"kind": "check", "observables": ["ZQZ"]}, "Pauli strings"),
+        ({"kind": "check", "observables": ["ZQZ"]}, "'ZQZ' is no term"),
         ({"kind": "sample", "points": []}, "No point is selected"),
         ({"kind": "sample", "z": [0.0] * 16}, "z needs"),
     ],

@@ -86,7 +86,7 @@ def test_a_backup_restores_results_links_and_waiting_jobs(bench, dataset, tmp_pa
     formula = bench.do("fit", dataset=dataset, inside=ORDERED)
     _, share = bench.link(dataset, formula)
     waiting = bench.submit("read", upload=bench.upload(**{"a.npz": npz(ordering(20))}))
-    assert back_up(bench.settings, tmp_path / "backup") == 4
+    assert back_up(bench.settings, tmp_path / "backup") == 5
     before = answers(bench)
     shutil.rmtree(bench.settings.home)
 

@@ -14,7 +14,7 @@ from phasescope_worker.attempt import Attempt
 WARM = {
     "train": ["phasescope.training", "sklearn.mixture"],
     "fit": ["phasescope.symbolic"],
-    "data": ["phasescope.analysis.look"],
+    "data": ["phasescope.analysis.look", "phasescope.phases.finding"],
     "search": [],
 }
 """What each queue imports before the first click."""

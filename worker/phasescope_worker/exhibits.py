@@ -1,14 +1,26 @@
 """The science's results as maps, pictures, plots and facts, which a client can draw unseen."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.data import Dataset
-from phasescope_server.briefs import FormulaBrief, GaugeBrief
-from phasescope_server.facts import FormulaFacts, GaugeFacts, PcaFacts, Weights
+from phasescope.phases.diagram import Phase, PhaseDiagram
+from phasescope_server.briefs import FormulaBrief, GaugeBrief, PhasesBrief
+from phasescope_server.facts import (
+    FEWEST_SHOTS,
+    ConstraintFacts,
+    FormulaFacts,
+    GaugeFacts,
+    Pattern,
+    PcaFacts,
+    PhaseFacts,
+    PhasesFacts,
+    Weights,
+)
 from phasescope_server.schemas import Picture, Plot, Series
 from phasescope_server.storage.results import Outcome
 
@@ -35,6 +47,30 @@ def _histogram(title: str, x: str, counted: str, values: Array, angles: bool = F
     reach = np.pi if angles else max(np.nanmax(np.abs(values), initial=0), 1)
     counts, edges = np.histogram(values, 61, (-reach, reach))
     return _plot(title, x, counted, _series("bars", x=(edges[1:] + edges[:-1]) / 2, y=counts))
+
+
+def of_diagram(data: Dataset, diagram: PhaseDiagram, names: list[str]) -> Outcome:
+    facts = PhasesFacts(
+        phases=[_phase(phase, int(diagram.shots[phase.point])) for phase in diagram.phases],
+        boundaries=list(diagram.boundaries),
+        constraints=[ConstraintFacts(**vars(c), key=c.layer.key) for c in diagram.constraints],
+        notes=list(diagram.notes),
+    )
+    # The map's own description lists the names, which members can change.
+    labels, *others = diagram.layers
+    layers = [replace(labels, about="Each point's phase, by its number."), *others]
+    return Outcome(data, layers, PhasesBrief(names=names), facts, store=diagram.store)
+
+
+def _phase(phase: Phase, shots: int) -> PhaseFacts:
+    left_out = shots - phase.picture_shots
+    pattern = Pattern(
+        values=phase.picture.tolist(),
+        about=phase.picture_about,
+        scale=phase.picture_scale,
+        raw=phase.picture_shots < FEWEST_SHOTS or 0 < left_out < FEWEST_SHOTS,
+    )
+    return PhaseFacts(**vars(phase), derived_name=phase.name, pattern=pattern)
 
 
 def of_formula(data: Dataset, formula: "Formula") -> Outcome:

@@ -17,7 +17,7 @@ from phasescope_server.briefs import RunBrief
 from phasescope_server.declaration import Named, OnDataset, OnRun
 from phasescope_server.facts import CardsFacts, RunFacts, SeedsFacts
 from phasescope_server.points import masks
-from phasescope_server.storage import results
+from phasescope_server.storage import phase_names, results
 from phasescope_server.storage.results import Outcome
 from phasescope_server.storage.store import Store
 from phasescope_worker import exhibits
@@ -82,6 +82,16 @@ def _look(order: orders.Look, task: Task) -> Outcome:
 
     data = task.dataset(order)
     return Outcome(data, first_look(data))
+
+
+@perform.register
+def _find_phases(order: orders.FindPhases, task: Task) -> Outcome:
+    from phasescope.phases.finding import find_phases
+
+    data = task.dataset(order)
+    diagram = find_phases(data, progress=task.progress)
+    names = phase_names.inherited(task.store, order.dataset, [p.name for p in diagram.phases])
+    return exhibits.of_diagram(data, diagram, names)
 
 
 @perform.register

@@ -2,7 +2,7 @@
 
 record.json, *.npy    its summary and its maps
 result.json           a `Result`, served as it is
-object/               the data set, run, formula or gauge, for the jobs that build on it
+object/               the data set, diagram, run, formula or gauge, for what builds on it
 """
 
 from collections.abc import Callable, Sequence
@@ -20,6 +20,7 @@ from phasescope.data import Dataset, Layer
 from phasescope.data.layer import read_layers, record_layers
 from phasescope.errors import PhasescopeError
 from phasescope.folders import read_record, whole_folder, write_record
+from phasescope.phases.diagram import PhaseDiagram
 from phasescope.vae.run import Run
 from phasescope_server.briefs import Brief, DatasetBrief
 from phasescope_server.facts import DatasetFacts, Facts
@@ -106,6 +107,11 @@ def object_of(folder: Path) -> Path:
 
 def open_dataset(folder: Path) -> Dataset:
     return Dataset.open(object_of(folder))
+
+
+def open_diagram(folder: Path) -> PhaseDiagram:
+    """With its derived names."""
+    return PhaseDiagram.open(object_of(folder))
 
 
 def open_formula(folder: Path) -> "Formula":

@@ -17,6 +17,7 @@ from phasescope.vae.run import Run
 from phasescope_server import jobs
 from phasescope_server.broker import Broker
 from phasescope_server.declaration import QUEUES
+from phasescope_server.facts import FEWEST_SHOTS
 from phasescope_server.orders import FOLLOW_RUNS, KINDS, MAKE_DATASETS, MAKE_FORMULAS
 from phasescope_server.points import mask
 from phasescope_server.problems import DISK_FULL, UPLOAD_GONE
@@ -27,9 +28,6 @@ from phasescope_server.storage.tables import JobRow
 
 if TYPE_CHECKING:
     from phasescope.symbolic.formula import Formula
-
-FEWEST_SHOTS = 10
-"""An average over fewer shots gives them away, so a link without raw shots does not get it."""
 
 NO_WORKER = "No worker takes jobs of the {0} queue. Start one with `phasescope worker --queue {0}`."
 

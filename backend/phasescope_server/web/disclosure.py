@@ -6,11 +6,13 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.data import Layer
+from phasescope.phases.diagram import PhaseDiagram
+from phasescope_server.facts import FEWEST_SHOTS, PhasesFacts
 from phasescope_server.orders import KINDS
 from phasescope_server.schemas import Result
-from phasescope_server.storage import results
+from phasescope_server.storage import phase_names, results
 from phasescope_server.storage.tables import JobRow
-from phasescope_server.web.access import FEWEST_SHOTS, Access
+from phasescope_server.web.access import Access
 
 
 def result(access: Access, row: JobRow) -> Result:
@@ -39,7 +41,21 @@ def layers(access: Access, row: JobRow) -> dict[str, Layer]:
     withheld = access.withheld(access.dataset(row.dataset))
     if not withheld.any():
         return whole
-    return {key: _blanked(layer, withheld) for key, layer in whole.items()}
+    return {
+        key: layer if layer.scale == "category" else _blanked(layer, withheld)
+        for key, layer in whole.items()
+    }
+
+
+def diagram(access: Access, row: JobRow) -> PhaseDiagram:
+    """With its present names, and blank pictures where `result` has none."""
+    whole = phase_names.named(row, access.folder(row.id))
+    shown = PhasesFacts.model_validate(result(access, row).facts).phases
+    phases = (
+        phase if facts.pattern else replace(phase, picture=np.full_like(phase.picture, np.nan))
+        for phase, facts in zip(whole.phases, shown, strict=True)
+    )
+    return replace(whole, phases=tuple(phases))
 
 
 def _blanked(layer: Layer, withheld: Array) -> Layer:

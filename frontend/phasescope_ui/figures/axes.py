@@ -37,6 +37,14 @@ class Axis:
             return np.unique(self.values, return_inverse=True)[1].astype(float)
         return self.values
 
+    def place(self, values: Array) -> Array:
+        """The `coordinates` of any values, also between those of the points."""
+        if self.spacing == "even":
+            levels = np.unique(self.values)
+            return np.asarray(np.interp(values, levels, np.arange(len(levels))))
+        # An error bar may reach below zero.
+        return values.clip(self.values.min() / 10) if self.spacing == "log" else values
+
     def on_screen(self, coordinates: Array) -> Array:
         """In units that are linear in pixels, which Plotly takes for ranges and annotations."""
         return np.log10(coordinates) if self.spacing == "log" else coordinates

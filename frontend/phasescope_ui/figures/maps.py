@@ -10,6 +10,13 @@ import numpy as np
 from phasescope.arrays import Array
 from phasescope.data import Layer
 from phasescope_ui.figures import style
+from phasescope_ui.figures.phases import (
+    NO_PHASES,
+    Phases,
+    boundary_curves,
+    boundary_lines,
+    labels_on_map,
+)
 from phasescope_ui.figures.plane import Plane
 from phasescope_ui.figures.style import AUTOMATIC, INK, Colours, Figure, Trace, axis, plain
 
@@ -24,8 +31,6 @@ class Mark:
     colour: str = INK
 
 
-_MOST_COLUMNS = 100
-"""Of θ in a figure's table, which travels with every redraw. A job's own CSV has them all."""
 _AXES = ("xaxis", "yaxis")
 _RINGS = {"solid": "circle-open", "dash": "square-open", "dot": "diamond-open"}
 
@@ -37,6 +42,7 @@ def map_figure(
     marks: Sequence[Mark] = (),
     point: int | None = None,
     height: int | None = None,
+    phases: Phases = NO_PHASES,
 ) -> Figure:
     """Markers carry their point's index as `customdata`. `point` is crossed."""
     # The title stands upright, beside the colours or the curve, and must fit the figure's height.
@@ -51,10 +57,14 @@ def map_figure(
         traces = [_heat(plane, layer)]
         for name, along, edges in zip(_AXES, plane.axes, plane.borders, strict=True):
             layout[name]["range"] = along.on_screen(edges[[0, -1]])
-        traces += [line for mark in marks for line in _outline(plane, mark)]
+        marked = [line for mark in marks for line in _outline(plane, mark)]
     else:
         traces = [_dots(xy, plane.points, layer, titles, plane.kind == "curve")]
-        traces += _rings(xy, plane.points, marks)
+        marked = _rings(xy, plane.points, marks)
+    if plane.kind == "curve":
+        layout["shapes"] = boundary_lines(plane, phases)
+    else:
+        traces += boundary_curves(plane, phases)
     if not plane.axes:
         layout["xaxis"]["showticklabels"] = False
     if plane.kind != "curve" or layer.scale == "category":
@@ -64,10 +74,10 @@ def map_figure(
     if layer.scale == "category" and plane.kind == "curve":
         layout["yaxis"] |= {"dtick": 1}
     elif layer.scale == "category":
-        layout["annotations"] = _numbers(plane, layer)
+        layout["annotations"] = labels_on_map(plane, layer.values)
     where = ", ".join(plane.describe_level(*cut) for cut in plane.cuts.items())
     layout["title"] = {"text": plain(where), "font": {"size": 12}, "x": 0.98, "y": 0.99}
-    return _finish([*traces, _cursor(xy[plane.points == point])], height, layout)
+    return _finish([*traces, *marked, _cursor(xy[plane.points == point])], height, layout)
 
 
 def latent_figure(
@@ -93,7 +103,7 @@ def _hidden_numbers(plane: Plane, layer: Layer) -> dict[str, Any]:
     """The table to export, where the drawing alone does not give each point's θ."""
     if len(plane.choices) <= 2 and all(along.spacing != "even" for along in plane.axes):
         return {}
-    listed = dict.fromkeys(plane.axes + plane.choices[:_MOST_COLUMNS])
+    listed = plane.listed
     columns = [(along.label, along.values) for along in listed]
     # A map of a latent may have that latent as an axis already.
     if layer.title not in (along.label for along in listed if not along.is_parameter):
@@ -176,21 +186,16 @@ def _dots(xy: Array, points: Array, layer: Layer, titles: Sequence[str], curve: 
     }
 
 
-def _overlay(x: Any, y: Any, **trace: Any) -> Trace:
-    unfaded = {"unselected": {"marker": {"opacity": 1}}, "cliponaxis": False}
-    return {"type": "scatter", "x": x, "y": y, "hoverinfo": "skip", **unfaded, **trace}
-
-
 def _cursor(xy: Array) -> Trace:
     """Present even with no point: Plotly lassoes only where there is a trace with markers."""
     marker = {"symbol": "x", "size": 12, "color": INK, "line": {"color": "white", "width": 1.5}}
     x, y = xy.T if len(xy) else ([None], [None])
-    return _overlay(x, y, mode="markers", marker=marker, showlegend=False)
+    return style.overlay(x, y, mode="markers", marker=marker, showlegend=False)
 
 
 def _rings(xy: Array, points: Array, marks: Sequence[Mark]) -> list[Trace]:
     return [
-        _overlay(
+        style.overlay(
             *xy[mark.mask[points]].T,
             mode="markers",
             name=plain(mark.name),
@@ -227,18 +232,6 @@ def _outline(plane: Plane, mark: Mark) -> list[Trace]:
     line = {"color": mark.colour, "width": 2, "dash": dash}
     # The white edge keeps the line visible on the darkest colours.
     return [
-        _overlay(x, y, mode="lines", line={"color": "white", "width": 4.5}, showlegend=False),
-        _overlay(x, y, mode="lines", line=line, name=plain(mark.name)),
+        style.overlay(x, y, mode="lines", line={"color": "white", "width": 4.5}, showlegend=False),
+        style.overlay(x, y, mode="lines", line=line, name=plain(mark.name)),
     ]
-
-
-def _numbers(plane: Plane, layer: Layer) -> list[dict[str, Any]]:
-    """Each category's number on its most central point, so that colour is not the only cue."""
-    values, shown, notes = layer.values[plane.points], plane.on_screen(plane.places), []
-    for number in np.unique(values[np.isfinite(values)]):
-        places = shown[values == number]
-        spread = np.abs(places - np.median(places, axis=0)) / (np.ptp(shown, axis=0) + 1e-300)
-        x, y = places[spread.sum(axis=1).argmin()]
-        box = {"showarrow": False, "bgcolor": "rgba(255,255,255,0.85)", "borderpad": 2}
-        notes.append({"x": x, "y": y, "text": f"<b>{number:g}</b>", **box})
-    return notes

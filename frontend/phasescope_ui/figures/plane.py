@@ -21,6 +21,8 @@ BANDS = 5
 _MOST_SLICED = 3
 """Parameters over which scattered points are still sliced."""
 _PRINCIPAL_AXES = 3
+_MOST_COLUMNS = 100
+"""Of θ in a figure's table, which travels with every redraw. A job's own CSV has them all."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,6 +129,11 @@ class Plane:
     @property
     def labels(self) -> list[str]:
         return [axis.label for axis in self.axes]
+
+    @property
+    def listed(self) -> list[Axis]:
+        """The columns that say where each point lies, in a figure's table."""
+        return list(dict.fromkeys(self.axes + self.choices[:_MOST_COLUMNS]))
 
     def raster(self, values: Array, empty: float = np.nan) -> Array:
         """(rows, columns) image of (points,) values, with y running upward."""

@@ -11,7 +11,7 @@ from phasescope.data import Lattice
 from phasescope_ui.figures import style
 from phasescope_ui.figures.style import AUTOMATIC, Figure, Trace, plain
 
-Shade = Literal["magnitude", "spin", "signed", "angle"]
+Shade = Literal["magnitude", "spin", "signed", "angle", "category"]
 """`spin` runs from −1 to 1 at least, and `signed` only as far as the values do."""
 
 _WIDTH, _HEIGHT = 330, 230
@@ -35,6 +35,9 @@ def shading(values: Array, shade: Shade = "magnitude") -> tuple[list[str], tuple
     """Colours and their range. Probabilities always run from 0 to 1, so that images compare."""
     if shade == "angle":
         return style.PHASES, (-np.pi, np.pi)
+    if shade == "category":
+        low, high = AUTOMATIC.limits(values, False)
+        return [style.category(level + 1) for level in np.arange(low, high + 1)], (low, high)
     if shade != "magnitude" or (values < 0).any():
         bound = AUTOMATIC.limits(values, True)[1]
         bound = bound if shade == "signed" else max(bound, 1)
@@ -42,6 +45,11 @@ def shading(values: Array, shade: Shade = "magnitude") -> tuple[list[str], tuple
     if np.nanmin(values, initial=np.inf) > 1:
         return style.OCCUPATION, AUTOMATIC.limits(values, False)
     return style.OCCUPATION, (0, max(float(np.nanmax(values, initial=0)), 1))
+
+
+def wrapped(angles: Array) -> Array:
+    """Into the range that `shading` colours."""
+    return np.asarray((angles + np.pi) % (2 * np.pi) - np.pi)
 
 
 def places(lattice: Lattice) -> Array:
@@ -61,6 +69,11 @@ def is_chain(xy: Array) -> bool:
     """Whether `places` are far wider than they are tall."""
     width, height = xy.max(axis=0) + 1
     return bool(width > 3 * height)
+
+
+def is_wide(lattice: Lattice) -> bool:
+    """Whether its picture needs a row to itself."""
+    return is_chain(places(lattice)) or lattice.dimensions == 3
 
 
 def site_figure(
@@ -171,8 +184,7 @@ class _Tiles:
     def traces(self, lattice: Lattice, images: Sequence[Image], shade: Shade) -> list[Trace]:
         """Discs, or squares where a regular lattice has too many."""
         if shade == "angle":
-            turns = [(image.values + np.pi) % (2 * np.pi) - np.pi for image in images]
-            images = [replace(one, values=turn) for one, turn in zip(images, turns, strict=True)]
+            images = [replace(image, values=wrapped(image.values)) for image in images]
         placed = zip(self.corners, images, strict=True)
         if lattice.shape and (lattice.sites * len(images) > _MOST_DISCS or self.pitch < 6):
             gaps = dict.fromkeys(("xgap", "ygap"), int(self.pitch >= 8))

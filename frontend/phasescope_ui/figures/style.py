@@ -80,9 +80,15 @@ AUTOMATIC = Colours()
 
 
 def category(number: float) -> str:
-    """The colour of a regime or a level, counted from 1."""
+    """The colour of a phase, a regime or a level, counted from 1."""
     palette = CATEGORIES.split()
     return palette[(int(number) - 1) % len(palette)]
+
+
+def tint(number: float) -> str:
+    """A `category` colour that is pale enough to draw and write on."""
+    rgb = np.array(colors.hex_to_rgb(category(number)))
+    return f"#{bytes((255 - 0.55 * (255 - rgb)).astype(np.uint8)).hex()}"
 
 
 def plain(text: str) -> str:
@@ -130,6 +136,12 @@ def error_bars(errors: Array | None, colour: str = INK) -> dict[str, Any]:
     if errors is None:
         return {"visible": False}
     return {"type": "data", "array": errors, "color": colour, "thickness": 1, "width": 2}
+
+
+def overlay(x: Any, y: Any, **trace: Any) -> Trace:
+    """A trace that is drawn over the data, and is neither hovered, selected nor exported."""
+    unfaded = {"unselected": {"marker": {"opacity": 1}}, "cliponaxis": False}
+    return {"type": "scatter", "x": x, "y": y, "hoverinfo": "skip", **unfaded, **trace}
 
 
 def figure(traces: list[Trace], height: int | None = None, **layout: Any) -> Figure:

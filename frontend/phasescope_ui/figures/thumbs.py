@@ -42,8 +42,10 @@ def image_thumb(image: Array, scale: Literal["signed", "magnitude", "category"])
     return map_thumb(Plane.of([Parameter("x"), Parameter("y")], theta), layer)
 
 
-def site_thumb(lattice: Lattice, values: Array) -> str:
-    fills = _fills(values, *sites.shading(values))
+def site_thumb(lattice: Lattice, values: Array, shade: sites.Shade = "magnitude") -> str:
+    if shade == "angle":
+        values = sites.wrapped(values)
+    fills = _fills(values, *sites.shading(values, shade))
     return _dots(sites.places(lattice), fills, "round", rim=lattice.sites < 100)
 
 

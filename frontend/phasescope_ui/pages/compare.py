@@ -101,6 +101,8 @@ async def _scores(context: Context, left: Job, right: Job) -> Node:
 async def _maps(context: Context, run: Job, side: str) -> list[Node]:
     plane = await current.plane(context, run)
     layers = [await context.layer(run.id, key) for key in ["regime", *current.latent_keys(run)]]
+    phases = await current.phases(context, run)
     return [
-        w.graph(map_figure(plane, layer, height=320), f"{layer.title}, {side}") for layer in layers
+        w.graph(map_figure(plane, layer, height=320, phases=phases), f"{layer.title}, {side}")
+        for layer in layers
     ]

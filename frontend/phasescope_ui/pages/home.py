@@ -4,6 +4,7 @@ from dash import html
 
 from phasescope.systems.settings import SimulateSettings
 from phasescope_server import orders
+from phasescope_server.briefs import DatasetBrief, PhasesBrief
 from phasescope_server.schemas import Job
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, action, address
@@ -103,28 +104,33 @@ async def datasets(context: Context) -> Node:
 
 
 async def _card(context: Context, data: Job) -> Node:
-    jobs = await context.api.jobs(data.id, kind=["train", "look"], limit=_RUNS_SHOWN + 1)
-    context.watch(*jobs)
-    summary = data.summary
-    size = [count(summary[f"{noun}s"], noun) for noun in ("point", "shot", "site") if summary]
-    names = summary.get("theta", ())
-    swept = ", ".join(names) if len(names) <= _NAMES_SHOWN else count(len(names), "parameter")
-    over = f" over {swept}" if names else ""
+    runs = await context.api.jobs(data.id, kind=["train"], limit=_RUNS_SHOWN)
+    maps = await context.api.jobs(data.id, kind=["phases", "look"])
+    context.watch(*runs, *maps)
+    brief = data.brief(DatasetBrief) if data.state == "done" else None
+    diagram = next((job for job in maps if (job.kind, job.state) == ("phases", "done")), None)
     name = html.H3(html.A(records.title(data), href=address(data=data.id)))
-    labels = (
-        summary.get("simulated") and w.badge("simulated"),
-        data.state != "done" and records.state(data),
-    )
+    label = (brief.simulated and w.badge("simulated")) if brief else records.state(data)
     text = w.box(
         "stack tight grow",
-        w.box("row", name, *labels, w.box("row end", *records.controls(context, data))),
-        w.note(" · ".join([", ".join(size) + over, w.ago(data.created)]).strip(" ·")),
+        w.box("row", name, label, w.box("row end", *records.controls(context, data))),
+        w.note(f"{_size(brief)} · {w.ago(data.created)}" if brief else w.ago(data.created)),
+        diagram and w.note(f"Phases: {', '.join(diagram.brief(PhasesBrief).names)}", "clamp"),
         data.notes and html.P(data.notes, className="notes clamp"),
         records.status(context, data),
-        *[_run(job) for job in jobs if job.kind == "train"][:_RUNS_SHOWN],
+        *map(_run, runs),
     )
-    look = next((job for job in reversed(jobs) if job.thumbnail), None)
-    return w.box("card dataset", records.thumbnail(look), text)
+    # Along one parameter, a curve says more than a row of phases.
+    pictured = diagram if brief and len(brief.theta) > 1 else None
+    look = next((job for job in maps if job.kind == "look"), None)
+    return w.box("card dataset", records.thumbnail(pictured or look), text)
+
+
+def _size(data: DatasetBrief) -> str:
+    size = [count(data.points, "point"), count(data.shots, "shot"), count(data.sites, "site")]
+    names = data.theta
+    swept = ", ".join(names) if len(names) <= _NAMES_SHOWN else count(len(names), "parameter")
+    return ", ".join(size) + (f" over {swept}" if names else "")
 
 
 def _run(run: Job) -> Node:

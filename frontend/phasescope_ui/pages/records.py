@@ -9,6 +9,7 @@ from dash import html
 from phasescope.errors import PhasescopeError
 from phasescope.option_help import spell_options
 from phasescope_server import orders, schemas
+from phasescope_server.briefs import RunBrief
 from phasescope_server.schemas import Job
 from phasescope_ui import widgets as w
 from phasescope_ui.actions import Action, Fields, Outcome, action, address
@@ -62,11 +63,11 @@ def status(context: Context, job: Job) -> Node:
 
 
 def scores(run: Job) -> dict[str, str]:
-    summary = run.summary
+    brief = run.brief(RunBrief)
     return {
-        "Active latents": str(summary["active_latents"]),
-        "Regimes": str(summary["regimes"]),
-        "Held-out loss": measured(summary["heldout_loss"], summary.get("heldout_loss_err")),
+        "Active latents": str(brief.active_latents),
+        "Regimes": str(brief.regimes),
+        "Held-out loss": measured(brief.heldout_loss, brief.heldout_loss_err),
     }
 
 

@@ -7,6 +7,7 @@ from dash import html
 from phasescope.readers import Choice, FileTheta, ReadOptions, theta_text
 from phasescope.readers.log import Skipped
 from phasescope_server import schemas
+from phasescope_server.briefs import DatasetBrief
 from phasescope_ui import widgets as w
 from phasescope_ui.context import Context, Sweep
 from phasescope_ui.forms import Form
@@ -76,7 +77,8 @@ async def _form(
 
 
 def _growth(earlier: schemas.Job, draft: schemas.Job, files: Sequence[FileTheta]) -> Node:
-    shots, points = (draft.summary[key] - earlier.summary[key] for key in ("shots", "points"))
+    before, after = earlier.brief(DatasetBrief), draft.brief(DatasetBrief)
+    shots, points = after.shots - before.shots, after.points - before.points
     text = f"These files add {count(shots, 'shot')} and {count(points, 'point')}."
     known = sum(file.shots for file in files) - shots
     if known > 0:

@@ -2,6 +2,7 @@
 
 from dash import html
 
+from phasescope_server.briefs import DatasetBrief
 from phasescope_server.client import ApiError
 from phasescope_server.schemas import JobDetail
 from phasescope_ui import widgets as w
@@ -9,7 +10,7 @@ from phasescope_ui.actions import address
 from phasescope_ui.context import Context
 from phasescope_ui.pages import access, compare, home, jobs, records, upload
 from phasescope_ui.panels import Node, Panel, panel, slot
-from phasescope_ui.workspace import axes, canvas, details, rail, selecting, sharing
+from phasescope_ui.workspace import axes, canvas, details, phases, rail, selecting, sharing
 from phasescope_ui.workspace.current import JOB_ID
 
 _PAGES: dict[str, tuple[str, Panel]] = {
@@ -49,7 +50,7 @@ async def header(context: Context) -> Node:
     working = data is not None and data.state == "done" and not data.draft
     if data and working:
         items.append(html.H1(records.title(data), title=records.title(data)))
-        items.append(data.summary.get("simulated") and w.badge("simulated"))
+        items.append(data.brief(DatasetBrief).simulated and w.badge("simulated"))
     opened = context.get("page")
     links = [
         html.A(name, href=_link(context, page), className="current" if page == opened else "")
@@ -78,6 +79,7 @@ async def page(context: Context) -> Node:
     if data.state != "done" or data.draft:
         context.watch(data)
         return await upload.pending(context, data)
+    await phases.ask_once(context)
     centre = w.box(
         "centre",
         await slot(context, selecting.toolbar, className="toolbar"),

@@ -9,7 +9,7 @@ from phasescope_ui.context import Context
 from phasescope_ui.figures.style import Colours
 from phasescope_ui.pages.records import status, title
 from phasescope_ui.panels import Node, panel
-from phasescope_ui.text import NO_STRUCTURE, count
+from phasescope_ui.text import DIAGRAM, NO_STRUCTURE, ONE_PHASE, count
 from phasescope_ui.workspace import axes, colours, current, maps, model, saved, searching, selecting
 from phasescope_ui.workspace.selection import Selection
 
@@ -28,14 +28,17 @@ async def canvas(context: Context) -> Node:
         look = await current.newest(context, "look")
         return w.box("empty", status(context, look) if look else w.note("There is no map yet."))
     figure = await maps.draw(context, shown, colours.chosen(context, shown))
+    description = shown.layer.about
+    if shown.is_diagram:
+        description = DIAGRAM if shown.layer.values.max() > 1 else ONE_PHASE
     about = w.box(
         "row",
-        w.note(shown.layer.about, "grow"),
+        w.note(description, "grow"),
         *await axes.buttons(context),
-        w.button(context, colours.ask_colours, "Colours…", look="subtle"),
+        not shown.is_diagram and w.button(context, colours.ask_colours, "Colours…", look="subtle"),
         **{"data-map": shown.name},
     )
-    caption = shown.layer.title
+    caption = "Phase diagram" if shown.is_diagram else shown.layer.title
     if shown.job.kind in MAKE_FORMULAS:
         caption = f"{title(shown.job)}: {caption}"
     return [w.graph(figure, caption, "map", selecting.on_map), about]
@@ -43,11 +46,16 @@ async def canvas(context: Context) -> Node:
 
 async def _all_maps(context: Context) -> Node:
     graphs: list[Node] = []
-    for job in filter(None, [await current.run(context), await current.newest(context, "look")]):
+    jobs = (
+        await current.diagram(context),
+        await current.run(context),
+        await current.newest(context, "look"),
+    )
+    for job in filter(None, jobs):
         for key in current.map_keys(job):
             if key == "change" and job.kind == "train":
                 continue
-            shown = current.Shown(job, await context.layer(job.id, key))
+            shown = await current.map_of(context, job, key)
             figure = await maps.draw(context, shown, Colours(context.get("colours")), 260)
             figure["layout"]["showlegend"] = not graphs
             graph = w.graph(figure, shown.layer.title, shown.name, selecting.on_map)
@@ -86,7 +94,7 @@ async def next_step(context: Context) -> Node:
     if (await context.sweep()).points == 1:
         return w.box("step", html.P(_ONE_POINT))
     if run is None and context.member:
-        text = "Next, train a model to find the regimes in these shots."
+        text = "Lasso a region for its formula, or train a model to see what the phases leave out."
         settings = w.button(context, model.ask_training, "Settings…", look="subtle")
         return w.box(
             "step", html.P(text), settings, w.button(context, model.train, "Train", look="filled")

@@ -7,11 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from phasescope.data import Layer
+from phasescope_server.briefs import FormulaBrief, PhasesBrief
 from phasescope_server.client import ApiError
+from phasescope_server.facts import PhasesFacts
 from phasescope_server.orders import MAKE_FORMULAS
 from phasescope_server.schemas import Job
 from phasescope_ui.context import Context, Sweep
 from phasescope_ui.figures.axes import Axis
+from phasescope_ui.figures.phases import NO_PHASES, Phases
 from phasescope_ui.figures.plane import Plane, is_latent, is_projected
 from phasescope_ui.workspace.selection import Selection
 
@@ -28,6 +31,10 @@ class Shown:
     def name(self) -> str:
         """As the field `layer` has it."""
         return f"{self.job.id}:{self.layer.key}"
+
+    @property
+    def is_diagram(self) -> bool:
+        return (self.job.kind, self.layer.key) == ("phases", "phase")
 
 
 async def named(context: Context, job: str, *kinds: str) -> Job | None:
@@ -76,6 +83,22 @@ async def formula(context: Context) -> Job | None:
     return await _chosen(context, "formula", *MAKE_FORMULAS)
 
 
+async def diagram(context: Context, dataset: str = "") -> Job | None:
+    """The newest finished phase diagram of a data set, by default the one in view."""
+    jobs = await context.jobs("phases", dataset=dataset)
+    return next((job for job in jobs if job.state == "done"), None)
+
+
+async def phases(context: Context, of: Job) -> Phases:
+    """The names and boundaries that go with a job's maps."""
+    job = of if of.kind == "phases" else await diagram(context, of.dataset)
+    if job is None:
+        return NO_PHASES
+    return Phases(
+        job.brief(PhasesBrief).names, (await context.facts(job.id, PhasesFacts)).boundaries
+    )
+
+
 def latent_keys(job: Job) -> list[str]:
     return [info.key for info in job.maps if is_latent(info.key)]
 
@@ -86,22 +109,28 @@ def map_keys(job: Job) -> list[str]:
 
 def found_nothing(job: Job) -> bool:
     """Whether a search found no order parameter. A typed formula is shown whatever its scores."""
-    return job.kind == "fit" and job.summary.get("significant") is False
+    return (job.kind, job.state) == ("fit", "done") and job.brief(FormulaBrief).significant is False
 
 
 async def shown(context: Context) -> Shown | None:
-    """The chosen map or, until it exists, the run's first or else the first look's."""
+    """The chosen map or, until it exists, the chosen run's first, the phases or the first look."""
     job, _, key = context.get("layer").partition(":")
     return (
         await _first_map(context, await named(context, job), key)
-        or await _first_map(context, await run(context))
+        or await _first_map(context, await named(context, context.get("run"), "train"))
+        or await _first_map(context, await diagram(context))
         or await _first_map(context, await newest(context, "look"))
     )
 
 
+async def map_of(context: Context, job: Job, key: str) -> Shown:
+    layer = await context.layer(job.id, key)
+    return Shown(job, (await phases(context, job)).titled(layer) if job.kind == "phases" else layer)
+
+
 async def _first_map(context: Context, job: Job | None, key: str = "") -> Shown | None:
     if job and (keys := map_keys(job)):
-        return Shown(job, await context.layer(job.id, key if key in keys else keys[0]))
+        return await map_of(context, job, key if key in keys else keys[0])
     training = job and job.kind == "train" and job.state == "running"
     if job and training and (latents := (await context.api.live(job.id)).latents):
         about = "The strongest latent so far. It sharpens as the training goes on."

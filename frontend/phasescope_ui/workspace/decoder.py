@@ -17,8 +17,8 @@ from phasescope_ui.figures.style import AUTOMATIC
 from phasescope_ui.forms import Form
 from phasescope_ui.pages.records import start, status, title
 from phasescope_ui.panels import Node, panel, slot
-from phasescope_ui.text import CONDITIONALS, PAULI_SUMS
-from phasescope_ui.workspace import current, maps, model, pictures, selecting
+from phasescope_ui.text import CONDITIONALS
+from phasescope_ui.workspace import current, formula, maps, model, pictures, selecting
 
 _SOURCES = {"all": "At every θ point", "selection": "At the selected points", "z": "At this z"}
 
@@ -132,14 +132,12 @@ async def check(context: Context) -> Node:
     about = w.note("A model that has learned the state gives shots with the data's observables.")
     job, later = await current.attempts(context, "check", run.id)
     newest, form = later or job, Form(context, start_check, run.id)
-    shadows = (await context.sweep()).info.channels[0].kind == "pauli"
     last = "\n".join((await context.job(newest.id)).order["observables"] or ()) if newest else ""
-    typed = shadows and form.lines(
-        "observables", "Pauli sums, one a line", last, f"{PAULI_SUMS} Empty checks the first look."
+    typed = form.lines(
+        "observables", "Observables, one a line", last, "Empty checks the first look."
     )
-    again = (shadows or not newest) and form(
-        "Check the model", typed, look="default" if job else "filled"
-    )
+    words = context.member and await formula.vocabulary(context)
+    again = form("Check the model", typed, words, look="default" if job else "filled")
     if job is None:
         return [about, status(context, later) if later else w.unshared(context, "check"), again]
     return [about, *await _side_by_side(context, job), later and status(context, later), again]

@@ -1,4 +1,4 @@
-"""The right of the workspace: tabs of details, and the first of them, on the data set itself."""
+"""The right of the workspace: tabs of details, and the one on the data set itself."""
 
 from collections.abc import Mapping
 
@@ -15,6 +15,7 @@ from phasescope_ui.workspace import (
     decoder,
     formula,
     model,
+    phases,
     point,
     preview,
     regimes,
@@ -49,6 +50,7 @@ async def data(context: Context) -> Node:
 def _tabs(context: Context, info: schemas.Dataset) -> dict[str, tuple[str, Parts]]:
     search: Parts = {"search": ("New search", searching.options)} if context.member else {}
     return {
+        "phases": ("Phases", {"": ("", phases.cards)}),
         "data": ("Data", {"": ("", data)}),
         "regimes": ("Regimes", {"": ("", regimes.cards)}),
         "point": (
@@ -73,13 +75,19 @@ def _tabs(context: Context, info: schemas.Dataset) -> dict[str, tuple[str, Parts
     }
 
 
+async def _first_tab(context: Context) -> str:
+    """That of the map which the workspace shows if none is chosen."""
+    if run := await current.named(context, context.get("run"), "train"):
+        return "regimes" if run.state == "done" else "model"
+    return "phases" if await context.jobs("phases") else "data"
+
+
 @panel
 async def details(context: Context) -> Node:
     tabs = _tabs(context, (await context.sweep()).info)
     tab = context.get("tab")
     if tab not in tabs:
-        run = await current.run(context)
-        tab = "data" if run is None else "regimes" if run.state == "done" else "model"
+        tab = await _first_tab(context)
     parts = tabs[tab][1]
     part = context.choice("part", parts)
     try:

@@ -1,6 +1,7 @@
 """Order parameters: reading one's evidence, and putting it to use."""
 
 import re
+from collections.abc import Mapping
 
 import numpy as np
 from dash import html
@@ -9,6 +10,7 @@ from phasescope.errors import PhasescopeError
 from phasescope.symbolic.settings import FitSettings
 from phasescope.symbolic.summary import Summary
 from phasescope_server import orders
+from phasescope_server.briefs import FormulaBrief
 from phasescope_server.facts import FormulaFacts, Weights
 from phasescope_server.schemas import Job
 from phasescope_ui import widgets as w
@@ -19,7 +21,16 @@ from phasescope_ui.figures.sites import bond_figure, captioned
 from phasescope_ui.forms import Form
 from phasescope_ui.pages import records
 from phasescope_ui.panels import Node
-from phasescope_ui.text import AUC, MOST_TERMS, count, evidence, measured, search, selected
+from phasescope_ui.text import (
+    AUC,
+    MOST_TERMS,
+    PAULI_SUMS,
+    count,
+    evidence,
+    measured,
+    search,
+    selected,
+)
 from phasescope_ui.workspace import current
 from phasescope_ui.workspace.selecting import reveal
 from phasescope_ui.workspace.selection import Selection
@@ -159,11 +170,21 @@ async def ask_edit(context: Context, job: str, _: Fields) -> Outcome:
     form = Form(context, edit, job)
     about = "Numbers, + − * /, brackets, the terms below, and other formulas by name: f1 - 2 f2."
     typed = form.lines("text", "Formula", (await context.facts(job, FormulaFacts)).text, about)
-    known = {other.name: other.summary["text"] for other in await _usable(context)}
-    known |= await context.api.vocabulary(context.get("data"))
-    rows = [[html.Code(name), meaning] for name, meaning in known.items()]
-    words = html.Details([html.Summary("What can be typed"), w.table(["Name", "Meaning"], rows)])
+    known = {other.name: other.brief(FormulaBrief).text for other in await _usable(context)}
+    words = await vocabulary(context, known)
     return Outcome(dialog=("Edit or combine formulas", form("Map it", typed, words)))
+
+
+async def vocabulary(context: Context, formulas: Mapping[str, str] | None = None) -> Node:
+    """What can be typed on this data, after the names of some formulas."""
+    sweep = await context.sweep()
+    terms = await context.kept(("words", sweep.id), lambda: context.api.vocabulary(sweep.id))
+    rows = [[html.Code(name), meaning] for name, meaning in {**(formulas or {}), **terms}.items()]
+    strings = any(c.kind == "pauli" for c in sweep.info.channels) and w.note(PAULI_SUMS)
+    table = w.table(["Name", "Meaning"], rows)
+    return html.Details(
+        w.present([html.Summary("What can be typed"), strings, table]), className="words"
+    )
 
 
 @action

@@ -5,12 +5,13 @@ from itertools import cycle
 import numpy as np
 
 from phasescope_ui.context import Context
+from phasescope_ui.figures.diagram import diagram_figure
 from phasescope_ui.figures.maps import Mark, map_figure
 from phasescope_ui.figures.style import AUTOMATIC, LINES, Colours, Figure
 from phasescope_ui.workspace import current
 from phasescope_ui.workspace.selection import IN, Selection
 
-TOOLS = {"lasso": "Lasso", "select": "Box", "regime": "Regime", "zoom": "Zoom"}
+TOOLS = {"lasso": "Lasso", "select": "Box", "regime": "Region", "zoom": "Zoom"}
 
 
 async def marks(context: Context) -> list[Mark]:
@@ -28,11 +29,17 @@ async def marks(context: Context) -> list[Mark]:
 async def draw(
     context: Context, shown: current.Shown, colours: Colours = AUTOMATIC, height: int | None = None
 ) -> Figure:
-    """A map with the selection on it, zoomed and ready for the chosen tool."""
+    """A map with the boundaries and the selection on it, zoomed and ready for the chosen tool."""
     where = await current.plane(context)
-    figure = map_figure(
-        where, shown.layer, colours, await marks(context), await current.point(context), height
-    )
+    marked, point = await marks(context), await current.point(context)
+    phases = await current.phases(context, shown.job)
+    if shown.is_diagram:
+        layers = {
+            key: await context.layer(shown.job.id, key) for key in current.map_keys(shown.job)
+        }
+        figure = diagram_figure(where, layers, phases, marked, point, height)
+    else:
+        figure = map_figure(where, shown.layer, colours, marked, point, height, phases)
     # A curve's second axis is the map's own values.
     contents = dict(zip("xy", [*(axis.key for axis in where.axes), shown.name], strict=False))
     figure["layout"]["meta"]["zoomable"] = contents

@@ -4,6 +4,7 @@ from dash import html
 
 from phasescope.vae.settings import TrainSettings
 from phasescope_server import orders
+from phasescope_server.briefs import RunBrief
 from phasescope_server.facts import RunFacts
 from phasescope_server.schemas import Job
 from phasescope_ui import text
@@ -22,7 +23,7 @@ _PRESETS = {"default": "Phasescope's: fast, nothing to tune", "paper": "As in th
 
 def caveats(run: Job, prefix: str = "") -> list[Node]:
     """What must be read beside a finished run's loss and predictions."""
-    return [w.note(prefix + note, "finding") for note in run.summary.get("notes", ())]
+    return [w.note(prefix + note, "finding") for note in run.brief(RunBrief).notes]
 
 
 async def untrained(context: Context, why: str) -> list[Node]:

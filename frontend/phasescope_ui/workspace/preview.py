@@ -29,6 +29,7 @@ def facts(sweep: Sweep) -> Node:
     return w.facts(
         {
             "Parameters θ": folded if len(axes) > _UNFOLDED else axes or "none",
+            "Constants": ", ".join(f"{name} = {value:g}" for name, value in info.constants.items()),
             "Points": f"{sweep.points:,}" + ("" if info.grid else ", scattered"),
             "Shots kept": _shots(sweep),
             "Shots dropped": [html.Div(f"{n:,}: {why}") for why, n in info.dropped.items()]

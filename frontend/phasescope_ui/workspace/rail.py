@@ -16,12 +16,13 @@ _THUMB_CELLS = 16
 
 
 async def _item(
-    context: Context, plane: Plane, job: Job, key: str, label: str, **also: str
+    context: Context, plane: Plane, job: Job, key: str, label: str = "", **also: str
 ) -> Node:
-    name = f"{job.id}:{key}"
+    shown = await current.map_of(context, job, key)
+    name, label = shown.name, label or shown.layer.title
 
     async def draw() -> str:
-        return map_thumb(plane, await context.layer(job.id, key), _THUMB_CELLS)
+        return map_thumb(plane, shown.layer, _THUMB_CELLS)
 
     drawn = "thumb", name, *(axis.key for axis in plane.axes)
     thumb = "" if current.found_nothing(job) else await context.kept(drawn, draw)
@@ -46,7 +47,7 @@ async def rail(context: Context) -> Node:
 
     async def items(*jobs: Job | None, without: str = "") -> list[Node]:
         maps = [(job, info) for job in jobs if job for info in job.maps if info.key != without]
-        return [await _item(context, plane, job, info.key, info.title) for job, info in maps]
+        return [await _item(context, plane, job, info.key) for job, info in maps]
 
     runs, run = await context.jobs("train"), await current.run(context)
     others = await context.jobs(*MAKE_FORMULAS, "seeds", *ANALYSES)
@@ -65,6 +66,7 @@ async def rail(context: Context) -> Node:
         for job in done(*MAKE_FORMULAS)
     ]
     made = {
+        "Phase diagram": await items(await current.diagram(context)),
         # The change map needs no model, and is listed under the first look.
         "Model": [picker, live, *await items(run, *seeds[:1], without="change"), more],
         "Formulas": formulas,

@@ -12,7 +12,7 @@ from phasescope_ui import widgets as w
 from phasescope_ui.actions import Fields, Outcome, action, change, viewing
 from phasescope_ui.context import Context
 from phasescope_ui.figures.plane import Plane
-from phasescope_ui.figures.sites import is_chain, places
+from phasescope_ui.figures.sites import is_wide
 from phasescope_ui.figures.thumbs import map_thumb, site_thumb
 from phasescope_ui.pages.records import status
 from phasescope_ui.panels import Node
@@ -62,8 +62,7 @@ async def _card(context: Context, job: str, plane: Plane, card: Card) -> Node:
         for name, image in (card.mean_image | card.conditionals).items()
     ]
     strips = w.box("strips", *images)
-    wide = is_chain(places(sweep.lattice)) or sweep.lattice.dimensions == 3
-    tiles = [where, strips] if wide else [where, *images]
+    tiles = [where, strips] if is_wide(sweep.lattice) else [where, *images]
     pick = w.button(context, select_regime, "Select", f"{job}:{card.regime}", "subtle")
     found = card.formula
     return w.box(

@@ -21,7 +21,7 @@ _MODES = {"new": "New", "add": "Add", "subtract": "Subtract"}
 _HINTS = {
     "lasso": "Draw around points",
     "select": "Drag a box over points",
-    "regime": "Click a point to select its whole regime",
+    "regime": "Click a point to select its whole phase or, on a model's maps, its regime",
     "zoom": "Drag to zoom in, and double-click to zoom out",
     "in": "Paint the region that you want a formula for",
     "out": "Paint the region to compare it with; by default, all other points",
@@ -95,11 +95,19 @@ async def on_map(context: Context, name: str, event: Fields) -> Outcome:
         return Outcome(
             change(point=hit[0], z="", **follow, **await current.slice_showing(context, hit[:1]))
         )
-    run = await current.trained(context)
+    labels = await _regions(context)
+    return await _paint(context, np.flatnonzero(labels == labels[hit[0]]))
+
+
+async def _regions(context: Context) -> Array:
+    """Each point's regime or, on the phase diagram's maps and with no model, its phase."""
+    run, diagram = await current.trained(context), await current.diagram(context)
+    shown = await current.shown(context)
+    if diagram and (run is None or (shown and shown.job.kind == "phases")):
+        return (await context.layer(diagram.id, "phase")).values
     if run is None:
-        raise PhasescopeError("Regimes come from a model. Train one first.")
-    regimes = (await context.layer(run.id, "regime")).values
-    return await _paint(context, np.flatnonzero(regimes == regimes[hit[0]]))
+        raise PhasescopeError("There are no phases or regimes to pick from yet.")
+    return (await context.layer(run.id, "regime")).values
 
 
 def _polygon(event: Fields) -> Array | None:

@@ -9,7 +9,7 @@ from phasescope_ui.actions import Fields, Outcome, action, change, viewing
 from phasescope_ui.context import Context
 from phasescope_ui.forms import Form
 from phasescope_ui.pages import access, records
-from phasescope_ui.workspace import current, tools
+from phasescope_ui.workspace import current, phases, tools
 
 _EXPIRY = {
     "never": "Never",
@@ -25,8 +25,8 @@ _SHOTS = {"no": "Keep them private", "yes": "Include them"}
 async def ask_share(context: Context, _: str, __: Fields) -> Outcome:
     form = Form(context, share)
     about = (
-        "Anyone with the link can explore this view, with no key: the first look, this run and its "
-        "regimes, and this formula. They can change nothing and open nothing else."
+        "Anyone with the link can explore this view, with no key: the phases, the first look, this "
+        "run and its regimes, and this formula. They can change nothing and open nothing else."
     )
     fields = w.box(
         "fields",
@@ -43,6 +43,7 @@ async def share(context: Context, _: str, fields: Fields) -> Outcome:
     wanted = context.get("formula") or context.get("tab") == "formula"
     formula = await current.formula(context) if wanted else None
     jobs = [run, formula, shown.job if shown else None, await current.newest(context, "look")]
+    jobs += await current.attempts(context, "phases")
     for kind in ("cards", "seeds", "check") if run else ():
         jobs += await current.attempts(context, kind, run.id if run else None)
     if context.get("tab") == "tools":
@@ -68,15 +69,17 @@ async def share(context: Context, _: str, fields: Fields) -> Outcome:
 @viewing
 async def ask_export(context: Context, _: str, __: Fields) -> Outcome:
     run, shown = await current.trained(context), await current.shown(context)
-    files = {}
-    if run:
-        files["Report"] = (
-            f"/runs/{run.id}/report.html",
-            "One HTML page with the maps, the regimes and the methods. It opens with no network.",
-        )
-    for job in filter(
-        None, [run, shown.job if shown else None, await current.newest(context, "look")]
-    ):
+    diagram, look = await current.diagram(context), await current.newest(context, "look")
+    of = f"/runs/{run.id}" if run else f"/datasets/{context.get('data')}"
+    holds = "the phase diagram, the model's maps and regimes" if run else "the phase diagram"
+    about = f"One HTML page with {holds}, your formulas and the methods. It needs no network."
+    files = {"Report": (f"{of}/report.html", about)}
+    if diagram:
+        files |= {
+            name: (f"/jobs/{diagram.id}/{file}", about)
+            for name, (file, about) in phases.FILES.items()
+        }
+    for job in filter(None, [diagram, run, shown.job if shown else None, look]):
         if job.state == "done":
             about = f"The maps of “{records.title(job)}”: one row per θ point, with errors."
             files[f"{orders.KINDS[job.kind].label} (CSV)"] = f"/jobs/{job.id}/maps.csv", about

@@ -1,4 +1,4 @@
-"""Analyses that need no model: PCA, hidden gauges, Pauli observables and bubbles."""
+"""Analyses that need no model: PCA, hidden gauges, typed observables and bubbles."""
 
 from dataclasses import dataclass
 
@@ -12,8 +12,7 @@ from phasescope_ui.context import Context
 from phasescope_ui.forms import Form, parse
 from phasescope_ui.pages import records
 from phasescope_ui.panels import Node, Panel
-from phasescope_ui.text import PAULI_SUMS
-from phasescope_ui.workspace import current, pictures
+from phasescope_ui.workspace import current, formula, pictures
 
 _ONLY_FOR = {"part": "angle", "basis": "pauli"}
 
@@ -37,7 +36,9 @@ class Tool:
         newest = later or job
         last = (await context.job(newest.id)).order if newest else None
         fields = form.settings(self.order, names, last, without=self.order.model_fields)
-        content = [w.note(self.about), form(self.verb, fields, look="default" if job else "filled")]
+        words = kind == "measure" and context.member and await formula.vocabulary(context)
+        look = "default" if job else "filled"
+        content = [w.note(self.about), form(self.verb, fields, words, look=look)]
         content.append(later and records.status(context, later))
         if job is None:
             return [*content, not later and w.unshared(context, "such result")]
@@ -75,12 +76,11 @@ ANALYSES = {
         ("levels", "angle"),
     ),
     "measure": Tool(
-        "Pauli",
-        orders.Measure,
         "Measure",
-        f"Map a sum of Pauli strings. {PAULI_SUMS} A point stays blank, as not measurable, "
-        "where too few shots match a string.",
-        ("pauli",),
+        orders.Measure,
+        "Map it",
+        "Map any observable: numbers, parameters' names and the terms below.",
+        ("levels", "real", "angle", "pauli"),
         ("observable", "method"),
     ),
     "bubbles": Tool(

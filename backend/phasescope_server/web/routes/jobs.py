@@ -8,7 +8,7 @@ from phasescope_server import jobs
 from phasescope_server.fields import Id, Name
 from phasescope_server.orders import MAKE_FORMULAS, Order
 from phasescope_server.schemas import Job, JobDetail, Labels, Live, Map, Removal, Result, State
-from phasescope_server.storage import formula_names, removal, results
+from phasescope_server.storage import formula_names, phase_names, removal, results
 from phasescope_server.storage.store import to_json
 from phasescope_server.storage.tables import JobRow
 from phasescope_server.web import disclosure, intake
@@ -45,10 +45,13 @@ def get_job(access: Anyone, id: Id) -> JobDetail:
 @router.patch("/{id}")
 def label(access: Member, id: Id, labels: Labels) -> Job:
     row = access.job(id)
-    if changes := labels.model_dump(exclude_none=True):
-        with access.store.session() as session:
-            if labels.name is not None and row.kind in MAKE_FORMULAS:
-                formula_names.require_free(session, row, labels.name)
+    with access.store.session() as session:
+        if labels.phases:
+            folder = access.folder(access.done(id, ["phases"]).id)
+            phase_names.rename(session, id, folder, labels.phases)
+        if labels.name is not None and row.kind in MAKE_FORMULAS:
+            formula_names.require_free(session, row, labels.name)
+        if changes := labels.model_dump(include={"name", "notes"}, exclude_none=True):
             session.execute(update(JobRow).where(JobRow.id == id).values(changes))
     return access.show(access.job(id))
 

@@ -161,7 +161,7 @@ def test_a_failure_says_what_to_do(bench, dataset, monkeypatch, caplog, where):
 
 
 def test_waiting_with_no_worker_is_said_and_the_queue_has_a_limit(tmp_path):
-    bench = Bench(tmp_path, most_queued=2)
+    bench = Bench(tmp_path, most_queued=3)
     dataset = bench.add(ordering())
     job = bench.call("POST", "/jobs", {"kind": "fit", "dataset": dataset, "inside": ORDERED})
     assert "phasescope worker --queue fit" in job["message"]

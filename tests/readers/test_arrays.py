@@ -30,6 +30,14 @@ def test_axes_match_by_length_and_may_descend():
     assert np.array_equal(data.channel().values.reshape(shots.shape), shots[:, ::-1])
 
 
+@pytest.mark.parametrize(("indexing", "length"), [("ij", 2), ("ij", 3), ("xy", 3)])
+def test_meshgrids_are_axes(indexing, length):
+    shots, axes = bits(2, length, 30, 4), {"a": np.array([1, 2]), "b": np.arange(length) / 2}
+    a, b = np.meshgrid(*axes.values(), indexing=indexing)
+    data = load({"b": b, "a": a, "snapshots": shots})
+    assert data.checksum == load({"snapshots": shots, **axes}).checksum
+
+
 def test_equal_lengths_go_by_order_in_npz_and_are_asked_in_hdf5(tmp_path):
     arrays = {"snapshots": bits(2, 2, 5, 4), "z": [1, 2], "a": [3, 4]}
     np.savez(tmp_path / "a.npz", **arrays)
@@ -261,6 +269,8 @@ UP_AND_DOWN = np.array([0, 0.5, 1, 0.5, 0])
         ((100, 2, 3, 4), {"h": UP_AND_DOWN.repeat(20)}, 3, (2, 3, 4)),
         ((5, 4, 50, 8), {"h": np.arange(5.0), "rep": np.arange(4)}, 5, (8,)),
         ((100, 4, 4, 4), {}, 1, (4, 4, 4)),
+        ((5, 40, 20, 2), {"h": np.arange(5.0)}, 5, (20, 2)),
+        ((100, 8), {"y": UP_AND_DOWN.repeat(20)}, 3, (8,)),
         ((200, 24, 12), {"h": UP_AND_DOWN.repeat(40)}, 3, (24, 12)),
         ((5, 24, 24), {"h": np.arange(5.0), "positions": np.arange(24)}, 5, (24,)),
         ((4, 30, 4, 4), {"h": np.arange(4.0), "x": np.arange(4), "y": np.arange(4)}, 4, (4, 4)),

@@ -1,6 +1,7 @@
 from decimal import Decimal
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from phasescope.errors import PhasescopeError
@@ -51,8 +52,11 @@ def test_units_and_a_lattice_from_the_header(text):
     assert describe(data)["site_means"] == [0.5, 1, 0, 0, 0, 0.5]
 
 
-def test_one_rare_letter_is_still_utf_8(text):
-    assert text("Δ,bits\n" + "0.5,0010\n" * 50).names == ["Δ"]
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("rows", [1, 30_000])
+def test_one_rare_letter_survives_in_each_encoding(encoding, rows, tmp_path):
+    (tmp_path / "a.csv").write_bytes(("t (µs),bits\r\n" + "0.5,0010\r\n" * rows).encode(encoding))
+    assert load(tmp_path, parameters="t").parameters[0].label == "t (µs)"
 
 
 def test_two_families_are_two_channels(text):
@@ -130,6 +134,7 @@ def test_reversing_bit_strings_reverses_their_bases(text):
         ("h,bits\nn/a,00110\n" + "1.5,01010\n" * 5, "h is missing in row 2"),
         ("(1.5),00110\n" + "1.5,01010\n" * 5, "row 1, column 1"),
         ("h,state\n0.5,17\n0.5,243\n1.5,9", "243 a number whose bits"),
+        ("h,state\n0.5,uud\n0.5,udd\n1.5,dud", "no columns of sites"),
         ("h,energy\n0.5,17\n0.5,243\n1.5,9", "no columns of sites"),
         ("bits,h\n011,0.25\n001,0.25\n111,1.75\n101,1.75\n110,1.", "row 6, h: .* cut short"),
         ("h,bits\n1,001111\n1,010111\n2,111011\n2,1110", "row 5, .* 4 digits"),
@@ -141,7 +146,7 @@ def test_reversing_bit_strings_reverses_their_bases(text):
         ("bits;count\n0011;1.959\n0101;1.280", "thousands or a decimal"),
         ("state\n+0-\n-+0\n+0\n00+", "row 4, .* 3 of the signs"),
     ],
-    ids=range(25),
+    ids=range(26),
 )
 def test_mistakes_name_the_file_the_row_and_the_cause(text, content, cause):
     with pytest.raises(PhasescopeError, match=f"^a.csv: .*{cause}"):
@@ -163,6 +168,22 @@ def test_integers_are_asked_about_and_become_bits():
             load(counts)
         assert describe(load(counts, lattice=6))["site_means"] == [0, 1, 0.25, 0, 0, 0]
     assert load({"16": 3, "24": 1}, lattice=2).channel().numbers().tolist() == [[1, 6], [2, 4]]
+
+
+def test_a_frame_of_integers_as_cirq_gives_it():
+    frame = pd.DataFrame({"m": [16, 24, 24, 1], "t": [0.5, 0.5, 1.5, 1.5]})
+    with pytest.raises(PhasescopeError, match="`channels`"):
+        load(frame)
+    named = frame.rename(columns={"m": "result"})
+    for source, options in ((frame, {"channels": "m"}), (named, {})):
+        facts = describe(load(source, lattice=5, **options))
+        assert (facts["theta"], facts["site_means"]) == (["t"], [0.75, 0.5, 0, 0, 0.25])
+
+
+def test_mostly_single_counts_under_another_name():
+    counts = np.tile([1, 1, 2, 1, 1, 3], 10)
+    frame = pd.DataFrame({"bits": [f"{n:07b}" for n in range(60)], "hits": counts})
+    assert load(frame).counts.tolist() == counts.tolist()
 
 
 def test_three_levels_written_as_signs(text):

@@ -29,6 +29,8 @@ SPELLINGS = [
     lambda d: f"delta{d}".replace("-", "m").replace(".", "p"),
     lambda d: d.replace("-", "m").replace(".", "p"),
     lambda d: f"delta_{d}".replace("-", "neg"),
+    lambda d: f"delta_{d}".replace("-", "m").replace(".", "d"),
+    lambda d: f"delta{d}".replace(".", "pt"),
     lambda d: f"delta_{d}".replace("-", "minus_"),
     lambda d: f"L8_h_{float(d):+}".replace("-", "n").replace("+", "p"),
     lambda d: f"scan_d{d}/shots_d{d}_final",
@@ -153,8 +155,27 @@ def test_a_column_of_theta_that_is_empty_is_refused():
         load(SWEEP.frame.assign(delta=np.nan))
 
 
-def test_a_quantity_that_is_swept_in_whole_steps_is_a_parameter():
-    assert load(SWEEP.frame.assign(U=np.arange(200) // 10 % 4)).points == 20
+@pytest.mark.parametrize("name", ["U", "layers", "density"])
+def test_a_quantity_that_is_swept_in_whole_steps_is_a_parameter(name):
+    steps = np.arange(200) // 10 % 4 / (4 if name == "density" else 1)
+    assert load(SWEEP.frame.assign(**{name: steps})).points == 20
+
+
+def test_a_temperature_is_no_clock():
+    data = load({"snapshots": SWEEP.rows, "T": SWEEP.column, "h": 1.0 * (SWEEP.column > 0.4)})
+    assert data.names == ["T", "h"]
+
+
+def test_what_was_measured_at_each_point_is_no_parameter(tmp_path):
+    density, halves = SWEEP.shots.mean(axis=(1, 2)), SWEEP.shots.reshape(10, 20, -1)
+    for number, (delta, shots) in enumerate(zip(SWEEP.delta.repeat(2), halves, strict=True)):
+        path = tmp_path / f"delta_{delta}_run{number % 2}.npz"
+        np.savez(path, snapshots=shots, density=shots.mean() + number / 1000)
+    arrays = {"snapshots": SWEEP.shots, "density": density, "delta": SWEEP.delta}
+    for source in (arrays, SWEEP.frame.assign(mag=density.repeat(40)), tmp_path):
+        SWEEP.check(load(source))
+    assert load(arrays, parameters="delta,density").names == ["delta", "density"]
+    assert load(arrays, ignore="delta").names == ["density"]
 
 
 def test_many_random_couplings_in_any_format(tmp_path):

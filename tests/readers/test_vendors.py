@@ -8,6 +8,7 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 
 from phasescope.errors import PhasescopeError
 from phasescope.readers import Question, describe, load
@@ -167,12 +168,43 @@ def test_netcdf_dimensions_by_other_names(dimensions, shots, along, tmp_path):
 
 
 def labelled(**variables):
-    """As xarray's `to_dict()` gives a data set of (dimensions, values)."""
-    own = {
-        k: {"dims": d, "data": np.asarray(v).tolist(), "attrs": {}}
-        for k, (d, v) in variables.items()
+    """A data set of (dimensions, values)."""
+    return xr.Dataset(variables)
+
+
+def test_xarray_objects_as_they_are_and_as_json():
+    durations = (1000 * SWEEP.delta).astype("timedelta64[ns]")
+    shots = xr.DataArray(SWEEP.shots, {"delta": SWEEP.delta}, ("delta", "shot", "site"))
+    for source in (shots, shots.T.to_dataset(name="n"), shots.to_dict()):
+        SWEEP.check(data := load(source))
+        assert not np.shares_memory(data.channel().values, SWEEP.shots)
+    assert load(shots.assign_coords(delta=durations)).theta.ravel().tolist() == [-1500, 250, 2000]
+
+
+def test_named_dimensions_of_bases_and_couplings():
+    source = labelled(
+        bits=(["point", "shot", "site"], SWEEP.shots),
+        bases=(["shot"], ["XYZXYZX", "ZZZZZZZ"] * 15),
+        J=(["point", "bond"], np.arange(6).reshape(3, 2) / 2),
+    )
+    data = load(source)
+    assert (data.names, data.theta[-1].tolist()) == (["J_1", "J_2"], [2, 2.5])
+    assert data.channel().bases[:2, :3].tolist() == [[0, 1, 2], [2, 2, 2]]
+
+
+def test_netcdf_groups_are_points_and_links_are_not_followed(tmp_path):
+    path = tmp_path / "a.nc"
+    groups = {
+        f"run{n}": labelled(n=(["shot", "site"], shots)).assign_attrs(delta=delta)
+        for n, (delta, shots) in enumerate(SWEEP.points())
     }
-    return {"dims": {}, "attrs": {}, "coords": {"delta": own.pop("delta")}, "data_vars": own}
+    xr.DataTree.from_dict(groups).to_netcdf(path, engine="h5netcdf")
+    SWEEP.check(load(path))
+    writers.hdf5(tmp_path / "other.h5", n=SWEEP.rows)
+    with h5py.File(path, "r+") as file:
+        file["run0/more"] = h5py.ExternalLink(tmp_path / "other.h5", "n")
+    with pytest.raises(PhasescopeError, match="not followed"):
+        load(path)
 
 
 def test_named_dimensions_tell_shots_from_larger_results_and_align_channels():

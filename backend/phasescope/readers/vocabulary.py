@@ -37,6 +37,11 @@ AUXILIARY_NAME = _either(
     TOTAL_NAME.pattern,
 )
 """Results and counters, which are θ only where nothing else is."""
+MEASURED_NAME = _either(
+    r"(.*[ _])?(density|densities|filling|entropy|gap|susceptibility|binder|variance|labels?)",
+    r"order([ _]?param.*)?|m[24]|mag|chi|n_?exc|corr.*|energies|magneti[sz]ations",
+)
+"""Often measured at each point, and sometimes swept."""
 SETTINGS_NAME = _either(
     r"(.*[_ -])?(thetas?|params?|parameters?|settings|labels|values|meta(data)?|config|couplings)",
     r"temps|(temperature|detuning|delta|field|time|beta)s",
@@ -46,10 +51,11 @@ COUPLINGS_NAME = _either(r"couplings?|fields|disorder|js?|j_?ij|h_?i")
 PARAMETER_NAME = re.compile(
     r"([a-hlo-qs-zA-Z]|[^\W\da-zA-Z_])([xyzc]|_?\d+|_\w+)?|(?i:(.*[ _])?("
     r"alpha|beta|gamma|delta|epsilon|theta|kappa|lambda|mu(?!l)|tau|phi|omega|detun|rabi|field|coupling"
-    r"|temp|time|duration|depth|step|size|length|angle|freq|power|spacing|strength).*)"
+    r"|temp|time|duration|depth|step|size|length|angle|freq|power|spacing|strength).*"
+    r"|layers|cycles|rounds)"
 )
 """Quantities, which are swept even at 0, 1, 2. Every lone letter is one but i, j, k, m, n, r."""
-TIME_NAME = _either(r"ts?|t_\w+|.*(time|epoch|clock|sec).*")
+TIME_NAME = _either(r"(?-i:ts?|t_\w+)|.*(time|epoch|clock|sec).*")
 
 
 def may_be_parameter(name: str) -> bool:

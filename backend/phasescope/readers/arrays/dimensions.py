@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ from phasescope.readers.errors import Question
 from phasescope.readers.log import Log
 from phasescope.readers.numbers import compact, counts_up, exact
 from phasescope.readers.records import Record
-from phasescope.readers.theta.labels import numbers_in
+from phasescope.readers.theta.labels import parameters_in
 from phasescope.readers.vocabulary import (
     BASES_NAME,
     BOOKKEEPING_NAME,
@@ -41,60 +41,19 @@ _COORDINATES = ("x", "y", "z")
 _UNNAMED = "__xarray_dataarray_variable__"
 
 
-@dataclass(frozen=True, eq=False)
-class Variable:
-    dimensions: tuple[str, ...]
-    values: Array
-    attributes: Mapping[str, Any] = field(default_factory=dict)
-
-    @property
-    def numeric(self) -> bool:
-        return self.values.dtype.kind in "biuf"
-
-    def decoded(self) -> "Variable":
-        """With fill values as NaN and packed numbers unpacked, by the CF conventions."""
-        values, stated = self.values, self.attributes
-        if values.dtype.kind == "m":
-            return Variable(self.dimensions, values / np.timedelta64(1, "ns"), {"units": "ns"})
-        if not self.numeric:
-            return self
-        fills = [np.ravel(stated[key]) for key in ("_FillValue", "missing_value") if key in stated]
-        if fills and (unfilled := np.isin(values, np.concatenate(fills))).any():
-            values = compact(np.where(unfilled, np.nan, values))
-        if stated.keys() & {"scale_factor", "add_offset"}:
-            values = values.astype(float) * stated.get("scale_factor", 1)
-            values += stated.get("add_offset", 0)
-        return replace(self, values=values)
-
-    def over(self, sizes: Mapping[str, int]) -> Array:
-        """The values with these dimensions in this order, repeated along those that it lacks."""
-        own = self.dimensions
-        ordered = self.values.transpose([own.index(name) for name in sizes if name in own])
-        aligned = ordered.reshape([size if name in own else 1 for name, size in sizes.items()])
-        return np.broadcast_to(aligned, list(sizes.values()))
+Variables = dict[str, Any]
+"""xarray's `Variable`s by their names."""
 
 
-Variables = dict[str, Variable]
-
-
-def from_variables(
-    given: Mapping[str, Variable], attributes: Mapping[str, Any], log: Log
-) -> Record:
+def from_dataset(dataset: Any, log: Log) -> Record:
     """The names of the dimensions say which are θ, shots and sites, in whatever order they come."""
-    ignored = log.listed("ignore", given)
-    variables = {
-        "snapshots" if name == _UNNAMED else name: variable.decoded()
-        for name, variable in given.items()
-        if name not in ignored
-    }
+    variables = _decoded(dataset, log)
     spelling = _spell_out(variables, log)
-    size = {
-        d: n for v in variables.values() for d, n in zip(v.dimensions, v.values.shape, strict=True)
-    }
+    size = {d: n for variable in variables.values() for d, n in variable.sizes.items()}
     names = _channels(variables, log)
     # Counts may sweep θ over one list of outcomes.
-    counted = [d for n in filter(COUNT_NAME.fullmatch, variables) for d in variables[n].dimensions]
-    dimensions = variables[names[0]].dimensions
+    counted = [d for n in filter(COUNT_NAME.fullmatch, variables) for d in variables[n].dims]
+    dimensions = variables[names[0]].dims
     roles = _roles([*(d for d in counted if d not in dimensions), *dimensions], variables, log)
     if roles is None:
         return from_arrays({name: v.values for name, v in variables.items()}, log, ordered=False)
@@ -103,47 +62,57 @@ def from_variables(
     whole = leading | {dimension: size[dimension] for dimension in lattice}
     rows = math.prod(leading.values())
     limits.check(rows, limits.ROWS, "rows")
-    shots = {name: variables.pop(name).over(whole).reshape(rows, -1) for name in names}
+    shots = {n: compact(variables.pop(n).set_dims(whole).values).reshape(rows, -1) for n in names}
     bases, positions = _take_bases(variables, whole, lattice, log), _positions(variables, lattice)
     variables = _with_couplings(variables, whole)
     per_row = {
-        name: replace(v, values=exact(v.values).reshape(v.values.shape)).over(leading).ravel()
+        name: exact(v.set_dims(leading).values)
         for name, v in variables.items()
-        if v.numeric and v.dimensions and set(v.dimensions) <= leading.keys()
+        if v.dtype.kind in "biuf" and v.dims and set(v.dims) <= leading.keys()
     }
     counts = take_counts(per_row, log)
     theta = _theta(per_row, variables, swept, log)
-    described = [*(variables[name] for name in theta), *([bases] if bases else [])]
-    numbered = {
-        name: Variable((name,), np.arange(size[name])).over(leading).ravel()
-        for name in swept
-        if not any(name in variable.dimensions for variable in described)
-    }
-    scalars = {name: v.values.item() for name, v in variables.items() if not v.dimensions}
-    stated = {k: v for k, v in attributes.items() if not k.startswith("_")} | scalars
+    described = {d for name in theta for d in variables[name].dims}
+    described |= set(() if bases is None else bases.dims)
+    indices = dict(zip(leading, np.indices(tuple(leading.values())), strict=True))
+    numbered = {name: indices[name].ravel() for name in swept if name not in described}
+    scalars = {name: v.values.item() for name, v in variables.items() if not v.dims}
+    stated = {k: v for k, v in dataset.attrs.items() if not k.startswith("_")} | scalars
     return replace(
         spelling,
         channels=shots,
         theta=theta | numbered,
         numbered=bool(numbered) and not theta,
         counts=counts,
-        bases=bases.over(whole).reshape(rows, -1) if bases else None,
+        bases=None if bases is None else bases.set_dims(whole).values.reshape(rows, -1),
         shape=tuple(size[dimension] for dimension in lattice),
         positions=positions,
-        metadata={k: v for k, v in numbers_in(stated).items() if may_be_parameter(k)},
-        units={
-            n: str(v.attributes["units"]) for n, v in variables.items() if "units" in v.attributes
-        },
+        metadata=parameters_in(stated),
+        units={n: str(v.attrs["units"]) for n, v in variables.items() if "units" in v.attrs},
     )
+
+
+def _decoded(dataset: Any, log: Log) -> Variables:
+    """With fill values as NaN, packed numbers unpacked, and durations in nanoseconds."""
+    import xarray as xr
+
+    dataset = dataset.drop_vars(log.listed("ignore", dataset.variables))
+    dataset = xr.decode_cf(dataset, decode_times=False, decode_timedelta=False).load()
+    variables = {}
+    for name, own in dataset.variables.items():
+        if own.dtype.kind == "m":
+            own = xr.Variable(own.dims, own.values / np.timedelta64(1, "ns"), {"units": "ns"})
+        variables["snapshots" if name == _UNNAMED else name] = own.to_base_variable()
+    return variables
 
 
 def _spell_out(variables: Variables, log: Log) -> Record:
     """Give bit strings a dimension of sites. Returns what their spelling says."""
     arrays = {name: variable.values for name, variable in variables.items()}
     spelling = spell_out(arrays, log)
-    for name, variable in variables.items():
-        if arrays[name] is not variable.values:
-            variables[name] = Variable((*variable.dimensions, "site"), arrays[name])
+    for name, own in variables.items():
+        if arrays[name].ndim > own.ndim:
+            variables[name] = type(own)((*own.dims, "site"), arrays[name])
     return spelling
 
 
@@ -156,17 +125,11 @@ def _channels(variables: Variables, log: Log) -> list[str]:
     """Among the variables with a dimension of shots, if any has one."""
     others = (BASES_NAME, POSITIONS_NAME, COUNT_NAME)
     found = {n: v for n, v in variables.items() if not any(kind.fullmatch(n) for kind in others)}
-    with_shots = {
-        n: v for n, v in found.items() if v.values.ndim > 1 and any(map(_repeats, v.dimensions))
-    }
+    with_shots = {n: v for n, v in found.items() if v.ndim > 1 and any(map(_repeats, v.dims))}
     found = found if log.options.channels or not with_shots else with_shots
     # Channels have the same dimensions, though perhaps in another order.
-    return list(
-        shot_arrays(
-            {n: v.values.transpose(np.argsort(v.dimensions).tolist()) for n, v in found.items()},
-            log,
-        )
-    )
+    aligned = {name: own.transpose(*sorted(own.dims)).values for name, own in found.items()}
+    return list(shot_arrays(aligned, log))
 
 
 def _roles(
@@ -204,7 +167,7 @@ def _roles(
 
 def _is_swept(dimension: str, variables: Variables, may_be_sites: bool) -> bool:
     """Whether some values lie along it. 0, 1, 2 count only under the name of a quantity."""
-    along = [v.values for v in variables.values() if v.dimensions == (dimension,)]
+    along = [v.values for v in variables.values() if v.dims == (dimension,)]
     labelled = any(not np.array_equal(values, np.arange(len(values))) for values in along)
     quantity = bool(along and PARAMETER_NAME.fullmatch(dimension))
     return labelled and quantity if may_be_sites else labelled or quantity
@@ -212,14 +175,13 @@ def _is_swept(dimension: str, variables: Variables, may_be_sites: bool) -> bool:
 
 def _take_bases(
     variables: Variables, sizes: Mapping[str, int], lattice: Sequence[str], log: Log
-) -> Variable | None:
+) -> Any:
+    """Remove the variable of bases, if there is one, and return it as indices into `PAULIS`."""
     for name in filter(BASES_NAME.fullmatch, variables):
         own = variables.pop(name)
         index = basis_array(name, own.values, log)
-        if index.ndim == own.values.ndim:
-            return Variable(own.dimensions, index)
-        shape = *own.values.shape, *(sizes[dimension] for dimension in lattice)
-        return Variable((*own.dimensions, *lattice), index.reshape(shape))
+        dims = own.dims if index.ndim == own.ndim else (*own.dims, *lattice)
+        return type(own)(dims, index.reshape([sizes[dimension] for dimension in dims]))
     return None
 
 
@@ -227,13 +189,10 @@ def _with_couplings(variables: Variables, dimensions: Container[str]) -> Variabl
     """With a variable of couplings as one variable for each."""
     plain = dict(variables)
     for name in filter(COUPLINGS_NAME.fullmatch, variables):
-        *points, bonds = variables[name].dimensions or ("",)
-        if bonds and (bonds not in dimensions or SITE_NAME.fullmatch(bonds)):
-            columns = np.moveaxis(plain.pop(name).values, -1, 0)
-            plain |= {
-                f"{name}_{n}": Variable(tuple(points), np.asarray(v))
-                for n, v in enumerate(columns, 1)
-            }
+        for bonds in variables[name].dims[-1:]:
+            if bonds not in dimensions or SITE_NAME.fullmatch(bonds):
+                own = plain.pop(name)
+                plain |= {f"{name}_{n + 1}": own[..., n] for n in range(own.shape[-1])}
     return plain
 
 
@@ -241,7 +200,7 @@ def _theta(
     per_row: Mapping[str, Array], variables: Variables, swept: Sequence[str], log: Log
 ) -> dict[str, Array]:
     """The axes' coordinates, and the variables along dimensions that have none."""
-    along = {name: set(variables[name].dimensions) for name in per_row}
+    along = {name: set(variables[name].dims) for name in per_row}
     described = {dimension for name in along if along[name] != {name} for dimension in along[name]}
     axes = [
         name
@@ -265,7 +224,7 @@ def _theta(
 def _positions(variables: Variables, lattice: Sequence[str]) -> Array | None:
     for name in filter(POSITIONS_NAME.fullmatch, variables):
         own = variables[name]
-        return own.values if own.dimensions[0] in lattice else own.values.T
+        return np.asarray(own if own.dims[0] in lattice else own.T)
     found = [variables[n] for n in _COORDINATES if n in variables and n not in lattice]
-    columns = [own.values.ravel() for own in found if list(own.dimensions) == lattice]
+    columns = [own.values.ravel() for own in found if list(own.dims) == lattice]
     return np.column_stack(columns) if columns else None

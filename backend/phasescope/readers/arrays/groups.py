@@ -15,11 +15,7 @@ from phasescope.readers.records import Record
 from phasescope.readers.tables.frames import from_columns
 from phasescope.readers.tables.shots import from_table
 from phasescope.readers.theta.labels import pattern, signed_order
-from phasescope.readers.vocabulary import (
-    COUPLINGS_NAME,
-    POSITIONS_NAME,
-    SHOTS_NAME,
-)
+from phasescope.readers.vocabulary import COUPLINGS_NAME, POSITIONS_NAME, SHOTS_NAME
 
 
 @dataclass

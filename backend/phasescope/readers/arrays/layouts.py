@@ -17,10 +17,7 @@ from phasescope.option_types import lengths, typed_axes
 from phasescope.readers.errors import Question
 from phasescope.readers.log import Log
 from phasescope.readers.numbers import count_points
-from phasescope.readers.vocabulary import (
-    BOOKKEEPING_NAME,
-    SITE_NAME,
-)
+from phasescope.readers.vocabulary import BOOKKEEPING_NAME, SITE_NAME
 
 _FEW_SHOTS = 20
 """A shorter dimension is more likely a lattice's than that of the shots."""
@@ -104,7 +101,7 @@ def find_layout(
 
 def _may_be_axis(name: str, vector: Array, shape: tuple[int, ...]) -> bool:
     """Neither numbers of shots nor coordinates of sites are."""
-    of_sites = {*shape[-2:], *(math.prod(shape[start:]) for start in range(1, len(shape)))}
+    of_sites = {*shape[1:][-2:], *(math.prod(shape[start:]) for start in range(1, len(shape)))}
     if SITE_NAME.fullmatch(name) and len(vector) in of_sites:
         return False
     if not BOOKKEEPING_NAME.fullmatch(name):
@@ -199,7 +196,7 @@ def _check(layout: Layout, vectors: Mapping[str, Array], log: Log, settled: bool
         raise _mismatch(layout.shape, vectors)
     if settled or log.options.layout == "list":
         return
-    if layout.depth > 1 and layout.hides_shots:
+    if layout.depth > 1 and layout.hides_shots and max(layout.lattice) > layout.shots:
         question = f"Is it {layout}? If not, an array for one of its axes is missing."
         raise Question(question, "lattice", ["x".join(map(str, layout.lattice))])
     box = len(layout.lattice) == 3 and len(set(layout.lattice)) > 1

@@ -18,6 +18,7 @@ from phasescope.readers.log import Log
 from phasescope.readers.numbers import exact, runs
 from phasescope.readers.records import Record
 from phasescope.readers.tables import strings
+from phasescope.readers.theta.labels import parameters_in
 from phasescope.readers.vocabulary import (
     BASES_NAME,
     COUNT_NAME,
@@ -26,7 +27,6 @@ from phasescope.readers.vocabulary import (
     SETTINGS_NAME,
     SHOTS_NAME,
     SITE_NAME,
-    may_be_parameter,
 )
 
 FORMAT = 1
@@ -50,7 +50,7 @@ def from_arrays(arrays: Mapping[str, Array], log: Log, ordered: bool = True) -> 
         bases = None if bases is None else bases.T
     shape = next(iter(shots.values())).shape
     counts = take_counts(rest, log)
-    rest = _with_couplings(rest, shape)
+    rest = _with_couplings(_without_meshes(rest, shape), shape)
     numeric = {k: exact(v) for k, v in rest.items() if _is_vector(v)}
     if "leading" in facts:
         layout = Layout(shape, int(facts["leading"]), tuple(facts["parameters"]))
@@ -73,7 +73,6 @@ def from_arrays(arrays: Mapping[str, Array], log: Log, ordered: bool = True) -> 
     if bases is not None and bases.shape != shape:
         raise PhasescopeError(f"The bases have shape {bases.shape}, but the outcomes have {shape}.")
     labelled = facts.get("parameters", {})
-    stated = {name: value for name, value in scalars.items() if may_be_parameter(name)}
     return replace(
         spelling,
         channels={key: array.reshape(rows, sites) for key, array in shots.items()},
@@ -82,7 +81,7 @@ def from_arrays(arrays: Mapping[str, Array], log: Log, ordered: bool = True) -> 
         bases=None if bases is None else bases.reshape(rows, sites),
         shape=layout.lattice,
         positions=positions,
-        metadata=facts.get("constants", {}) | stated,
+        metadata=facts.get("constants", {}) | parameters_in(scalars),
         units={str(name): str(unit) for name, unit in labelled.values()},
         dropped={str(why): int(count) for why, count in facts.get("dropped", {}).items()},
         facts=facts,
@@ -164,6 +163,22 @@ def basis_array(name: str, array: Array, log: Log) -> Array:
         return strings.basis_indices(array, name, log)
     index = strings.bases(array.ravel().astype("S"), strings.in_entry)
     return index.reshape(array.shape if index.shape[1] == 1 else (*array.shape, -1))
+
+
+def _without_meshes(arrays: Mapping[str, Array], shape: tuple[int, ...]) -> dict[str, Array]:
+    """With the arrays of `np.meshgrid` as the axes that they repeat, in the order of those."""
+    meshes: dict[str, int] = {}
+    for key, array in arrays.items():
+        leading = sorted(array.shape) == sorted(shape[:-2][: array.ndim])
+        if leading and array.dtype.kind in "iuf" and array.size and not _is_vector(array):
+            varying = [axis for axis in range(array.ndim) if np.ptp(array, axis).any()]
+            if len(varying) == 1:
+                meshes[key] = varying[0]
+    axes = {
+        key: np.moveaxis(arrays[key], axis, 0).reshape(arrays[key].shape[axis], -1)[:, 0]
+        for key, axis in sorted(meshes.items(), key=lambda item: item[1])
+    }
+    return axes | {key: array for key, array in arrays.items() if key not in axes}
 
 
 def _with_couplings(arrays: Mapping[str, Array], shape: tuple[int, ...]) -> dict[str, Array]:

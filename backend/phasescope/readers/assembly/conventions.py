@@ -10,10 +10,7 @@ from phasescope.errors import PhasescopeError
 from phasescope.readers.errors import naming
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
-from phasescope.readers.vocabulary import (
-    POST_NAME,
-    PRE_NAME,
-)
+from phasescope.readers.vocabulary import POST_NAME, PRE_NAME
 
 
 def with_site_order(records: Sequence[Record], log: Log) -> list[Record]:

@@ -18,15 +18,9 @@ from phasescope.readers.tables.cells import is_string, sort
 from phasescope.readers.tables.frames import from_columns
 from phasescope.readers.tables.shots import from_table
 from phasescope.readers.tables.strings import counted
-from phasescope.readers.theta.labels import NUMBER, numbers_in
+from phasescope.readers.theta.labels import NUMBER, numbers_in, parameters_in
 from phasescope.readers.theta.sidecars import Settings
-from phasescope.readers.vocabulary import (
-    BASES_NAME,
-    COUPLINGS_NAME,
-    SHOTS_NAME,
-    SIZE_NAME,
-    may_be_parameter,
-)
+from phasescope.readers.vocabulary import BASES_NAME, COUPLINGS_NAME, SHOTS_NAME, SIZE_NAME
 
 _HOLDERS = ("metadata", "params", "parameters", "theta", "settings")
 _REPEATS = re.compile(r"memory|.*prob.*|quasi.*|.*dist(ribution)?s?|frequencies", re.I)
@@ -125,7 +119,7 @@ def _metadata(node: dict[str, Any]) -> dict[str, float]:
     beside = {k: v for k, v in node.items() if not isinstance(v, list | dict | bool)}
     for key, holder in node.items():
         beside |= holder if str(key).casefold() in _HOLDERS and isinstance(holder, dict) else {}
-    return {name: value for name, value in numbers_in(beside).items() if may_be_parameter(name)}
+    return parameters_in(beside)
 
 
 def _axes(node: dict[str, Any]) -> dict[str, list[Any]]:

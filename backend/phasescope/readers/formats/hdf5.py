@@ -41,6 +41,11 @@ def is_own(group: Any, name: str) -> bool:
     return isinstance(group.get(name, getlink=True), h5py.HardLink)
 
 
+def is_external(node: Any) -> bool:
+    """Whether it is a data set whose values lie in another file."""
+    return hasattr(node, "dtype") and bool(node.external or node.is_virtual)
+
+
 def data_sets(root: Any, log: Log) -> dict[str, dict[str, Any]]:
     """Those of numbers, fields or text in each group, by its path. None is loaded yet."""
     import h5py
@@ -54,7 +59,7 @@ def data_sets(root: Any, log: Log) -> dict[str, dict[str, Any]]:
             groups[f"/{name}"] = {}
         elif not isinstance(node, h5py.Dataset) or node.shape is None:
             return
-        elif node.external or node.is_virtual:
+        elif is_external(node):
             log.skip(name, "Its values lie in another file.")
         elif node.dtype.kind in "biuf" or node.dtype.names or h5py.check_string_dtype(node.dtype):
             group, _, key = name.rpartition("/")

@@ -13,11 +13,8 @@ from phasescope.readers.formats import hdf5
 from phasescope.readers.log import Log
 from phasescope.readers.numbers import is_bit_like
 from phasescope.readers.records import Record
-from phasescope.readers.theta.labels import numbers_in
-from phasescope.readers.vocabulary import (
-    SHOTS_NAME,
-    may_be_parameter,
-)
+from phasescope.readers.theta.labels import parameters_in
+from phasescope.readers.vocabulary import SHOTS_NAME
 
 _OCCUPATION = re.compile(r".*occup.*|atoms?|filling", re.I)
 
@@ -48,14 +45,14 @@ def read(file: File, log: Log) -> list[Record]:
             if re.fullmatch("/globals/[^/]+/units", path)
             for name, unit in root[path].attrs.items()
         }
-        settings = numbers_in({k: v for k, v in root["globals"].attrs.items() if np.ndim(v) == 0})
+        settings = {k: v for k, v in root["globals"].attrs.items() if np.ndim(v) == 0}
     shapes = {array.shape for array in shots.values()}
     if len(shapes) > 1:
         raise PhasescopeError(f"The channels {' and '.join(shots)} differ in shape.")
     record = Record(
         {name.rpartition("/")[2]: array.reshape(1, -1) for name, array in shots.items()},
         shape=shapes.pop(),
-        metadata={name: value for name, value in settings.items() if may_be_parameter(name)},
+        metadata=parameters_in(settings),
         units=units,
         machine_named=True,
     )

@@ -73,7 +73,7 @@ def _version_7_3(file: File, log: Log) -> dict[str, Any]:
             if hasattr(node, "keys"):
                 own = (name for name in node if hdf5.is_own(node, name) and name[0] != "#")
                 return {name: converted(node[name]) for name in own}
-            if node.dtype != object or node.external or node.is_virtual:
+            if node.dtype != object or hdf5.is_external(node):
                 return _NOTHING
             return np.fromiter((converted(root[cell]) for cell in node[()].flat), object)
 

@@ -25,9 +25,7 @@ from phasescope.readers.tables.frames import from_columns
 from phasescope.readers.tables.shots import from_table
 from phasescope.readers.theta.labels import labels
 from phasescope.readers.theta.sidecars import Item, Settings
-from phasescope.readers.vocabulary import (
-    SETTINGS_NAME,
-)
+from phasescope.readers.vocabulary import SETTINGS_NAME
 
 
 def claims(file: File) -> bool:

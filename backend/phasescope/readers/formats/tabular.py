@@ -10,9 +10,7 @@ from phasescope.readers.log import Log
 from phasescope.readers.tables.cells import RawTable
 from phasescope.readers.tables.shots import from_table
 from phasescope.readers.theta.sidecars import Item, side_table
-from phasescope.readers.vocabulary import (
-    BASES_NAME,
-)
+from phasescope.readers.vocabulary import BASES_NAME
 
 
 def table_items(table: RawTable, stem: str, log: Log) -> Sequence[Item]:

@@ -7,9 +7,7 @@ from phasescope.readers.formats.tabular import table_items
 from phasescope.readers.log import Log
 from phasescope.readers.tables.text import read_table
 from phasescope.readers.theta.sidecars import Item, Settings, assignments
-from phasescope.readers.vocabulary import (
-    SETTINGS_NAME,
-)
+from phasescope.readers.vocabulary import SETTINGS_NAME
 
 _OTHER = {".png", ".jpg", ".jpeg", ".pdf", ".svg", ".py", ".ipynb", ".md", ".html", ".zip", ".log"}
 

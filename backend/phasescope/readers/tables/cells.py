@@ -12,6 +12,9 @@ from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
 from phasescope.readers.numbers import compact
 
+NARROW = 6
+"""In a table of so few columns, any may hold the shots, so all keep their spelling."""
+
 _WORDS = dict.fromkeys(["", "na", "n/a", "#n/a", "null", "none", "-", "?"], math.nan)
 _WORDS |= {"true": 1.0, "false": 0.0, "up": 1.0, "down": -1.0, "↑": 1.0, "↓": -1.0}
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,.'’ \u00a0\u202f])\d{3}(\1\d{3})*(?!\1)([.,]\d+)?")

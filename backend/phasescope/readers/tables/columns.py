@@ -11,12 +11,7 @@ from phasescope.readers.numbers import count_points, exact, runs
 from phasescope.readers.records import Record
 from phasescope.readers.tables.cells import RawTable, sort
 from phasescope.readers.theta.labels import NUMBER, split_unit
-from phasescope.readers.vocabulary import (
-    COUNT_NAME,
-    PARAMETER_NAME,
-    TIME_NAME,
-    TOTAL_NAME,
-)
+from phasescope.readers.vocabulary import COUNT_NAME, PARAMETER_NAME, TIME_NAME, TOTAL_NAME
 
 _SAMPLE = 20_000
 
@@ -125,7 +120,8 @@ def count_column(
         keys = np.nan_to_num(np.hstack(rest, dtype=np.float32), nan=-9)
         _, times = np.unique(values, return_counts=True)
         blocks = times.min() >= 5 and np.mean(values == 1) < 0.8
-        blocks &= column not in totals or 4 * runs(values) <= len(values)
+        scanned = column not in totals and np.mean(values == 1) < 0.6
+        blocks &= scanned or 4 * runs(values) <= len(values)
         if not blocks and len({key.tobytes() for key in keys}) == len(keys):
             reason = "No shot is repeated, and this column is unlike a parameter."
             log.choose("counts", name or str(column + 1), ["none"], reason)

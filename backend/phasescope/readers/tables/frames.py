@@ -9,7 +9,7 @@ from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
 from phasescope.readers.errors import NotShots
 from phasescope.readers.numbers import compact
-from phasescope.readers.tables.cells import RawTable
+from phasescope.readers.tables.cells import NARROW, RawTable
 
 
 def data_frame(frame: Any) -> RawTable:
@@ -38,6 +38,9 @@ def from_columns(given: Mapping[Any, Array]) -> RawTable:
         else:
             names.append(str(name).strip())
             columns.append(_typed(cells))
+    if len(columns) <= NARROW and all(cells.dtype.kind != "S" for cells in columns):
+        # As in text, one of a few whole numbers may stand for a shot's bits.
+        columns = [c.astype("S") if c.dtype.kind in "iu" and c.max() > 2 else c for c in columns]
     rows = len(columns[0]) if columns else 0
     if names == [str(index) for index in range(len(names))]:
         names = [""] * len(names)

@@ -7,12 +7,10 @@ from dataclasses import dataclass
 
 from phasescope.errors import PhasescopeError
 from phasescope.readers.errors import NotShots
-from phasescope.readers.tables.cells import sort
+from phasescope.readers.tables.cells import NARROW, sort
 from phasescope.readers.theta.labels import UNIT
 
 COMMENT = ("#", "%", "//")
-
-_NARROW = 6
 
 
 @dataclass(frozen=True)
@@ -71,7 +69,7 @@ def find_heading(rows: Sequence[Sequence[str]]) -> Heading:
     textual = [
         column
         for column in range(width)
-        if width <= _NARROW
+        if width <= NARROW
         or usual[column] in ("word", "bases")
         or any(map(_needs_spelling, {row[column] for row in seen}))
     ]

@@ -15,6 +15,7 @@ from phasescope.readers.vocabulary import (
     BOOKKEEPING_NAME,
     COUNT_NAME,
     COUPLINGS_NAME,
+    PARAMETER_NAME,
     POST_NAME,
     PRE_NAME,
 )
@@ -163,8 +164,12 @@ def run_of_sites(table: RawTable, numbers: Mapping[int, Array], log: Log) -> lis
     for end in (0, -1):
         while columns[end] not in inner and not is_site(columns[end]):
             del columns[end]
-    if len(columns) < 3 and not (levels and np.abs(alphabet).max(initial=0) < 4):
-        raise NotShots("It has no columns of sites and none of bit strings.")
+    swept = any(PARAMETER_NAME.fullmatch(table.names[c]) and c not in bits for c in columns)
+    if len(columns) < 3 and (swept or not levels or np.abs(alphabet).max(initial=0) >= 4):
+        raise NotShots(
+            "It has no columns of sites and none of bit strings. If a column holds whole numbers "
+            "whose bits are the sites, as in Cirq's frames, name it with the option `channels`."
+        )
     if levels and len(columns) > 2 and log.options.parameters is None:
         for end, beside in ((0, 1), (-1, -2)):
             values = numbers[columns[end]]

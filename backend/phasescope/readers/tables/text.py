@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TextIO
 
-import charset_normalizer
+import chardet
 import numpy as np
 
 from phasescope.arrays import Array
@@ -19,6 +19,7 @@ from phasescope.readers.numbers import compact
 from phasescope.readers.tables.cells import RawTable, number, sort
 from phasescope.readers.tables.heading import COMMENT, find_heading, is_comment
 
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 _HEAD_LINES = 200
 _HEAD_LETTERS = 2**19
 _PIECE_LETTERS = 2**22
@@ -30,17 +31,12 @@ Line = tuple[int, str]
 
 def open_text(source: Path | bytes) -> TextIO:
     file = io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
-    # The start must not end within a character.
-    start = file.read(2**16).rstrip(bytes(range(128, 256)))
-    likely = ["utf_8", "utf_16", "cp1252"]
-    found = charset_normalizer.from_bytes(start, cp_isolation=likely, threshold=100)
-    # One − or Δ among numbers scores no better as UTF-8, so the order decides.
-    match = min(found, key=lambda match: likely.index(match.encoding), default=None)
-    if match is None or "\0" in str(match):
+    encoding = chardet.detect(file.read(2**17), include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
         file.close()
         raise NotShots("It is neither text nor in a format that Phasescope reads.")
     file.seek(0)
-    return io.TextIOWrapper(file, match.encoding.replace("utf_8", "utf_8_sig"), errors="replace")
+    return io.TextIOWrapper(file, encoding, errors="replace")
 
 
 def read_table(source: Path | bytes, advance: Callable[[float], None] = lambda _: None) -> RawTable:

@@ -12,6 +12,7 @@ from phasescope.readers.records import Record
 from phasescope.readers.vocabulary import (
     AUXILIARY_NAME,
     BOOKKEEPING_NAME,
+    MEASURED_NAME,
     PARAMETER_NAME,
     TIME_NAME,
 )
@@ -66,6 +67,18 @@ def is_clock(name: str, values: Array) -> bool:
     return bool(TIME_NAME.fullmatch(name) and np.all(values > _UNIX_TIME))
 
 
+def measured(columns: Columns) -> list[str]:
+    """Those named like a density that do not cross the other parameters, as a scan of one does."""
+    others = [values for name, values in columns.items() if not MEASURED_NAME.fullmatch(name)]
+    points = count_points(others)
+    return [
+        name
+        for name in filter(MEASURED_NAME.fullmatch, columns if points > 1 else ())
+        if (own := count_points([columns[name]])) > 1
+        and count_points([*others, columns[name]]) in (points, own)
+    ]
+
+
 def sifted(
     records: Sequence[Record],
     columns: Columns,
@@ -92,6 +105,7 @@ def sifted(
         for name in columns
         if name in noisy or AUXILIARY_NAME.fullmatch(name) or BOOKKEEPING_NAME.fullmatch(name)
     }
+    results |= set(measured(sure | columns)) - sure.keys()
     swept = [name for name in columns if name not in results and distinct[name] > 1]
     if not swept and not labelled:
         # A result may be θ where nothing else is, but not one that changes from shot to shot.

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from enum import IntEnum
+from typing import Literal
 
 import numpy as np
 
@@ -11,27 +11,19 @@ from phasescope.readers.errors import Question
 from phasescope.readers.log import Log
 from phasescope.readers.numbers import count_points
 from phasescope.readers.records import Record
-from phasescope.readers.theta.columns import Columns, is_clock
+from phasescope.readers.theta.columns import Columns, is_clock, measured
 from phasescope.readers.theta.labels import path_labels
-from phasescope.readers.vocabulary import AUXILIARY_NAME
+from phasescope.readers.vocabulary import AUXILIARY_NAME, MEASURED_NAME
 
 _FEW_CONSTANTS = 3
 """A single point with no more constants than this has them as its θ."""
 
 
-class Trust(IntEnum):
-    COUNTER = 0
-    """Results and counters, which are θ only where nothing else is."""
-    PROGRAM = 1
-    LOOSE = 2
-    """Read into names."""
-    STATED = 3
-
-
 @dataclass(frozen=True, eq=False)
 class Source:
     origin: str
-    trust: Trust
+    trust: Literal["stated", "loose", "measured", "program", "counter"]
+    """Loose labels are read into names. Counters and results are θ only where nothing else is."""
     columns: Columns
     """NaN where a record lacks the label."""
 
@@ -43,10 +35,13 @@ class Labelling:
         self.records, self.log = records, log
         self.blocks = [len(record.blocks) for record in records]
         metadata = self._columns([record.metadata for record in records])
+        programs = self._columns([record.program for record in records])
         results = {
-            k: v for k, v in metadata.items() if AUXILIARY_NAME.fullmatch(k) or is_clock(k, v)
+            name: metadata.pop(name)
+            for name, values in list(metadata.items())
+            if AUXILIARY_NAME.fullmatch(name) or is_clock(name, values)
         }
-        metadata = {name: values for name, values in metadata.items() if name not in results}
+        doubtful = {k: metadata.pop(k) for k in list(metadata) if MEASURED_NAME.fullmatch(k)}
         # How names are spelled is worth a question only if they are needed.
         given = [*own.values(), *metadata.values()]
         index = np.repeat(np.arange(len(records)), self.blocks)
@@ -54,42 +49,27 @@ class Labelling:
             len(records) == 1 or not given or count_points([*given, index]) > count_points(given)
         )
         by_hand = not records[0].machine_named
-        spelled = log.options.hyphens or log.options.underscores
-        named = path_labels(
-            [r.source for r in records], log if by_hand and (needed or spelled) else None
-        )
+        ask = by_hand and (needed or log.options.hyphens or log.options.underscores)
+        named = path_labels([record.source for record in records], log if ask else None)
         self.units = {label.name: label.unit for found in named for label in found if label.unit}
-
-        def from_names(kind: str) -> Columns:
-            return self._columns(
-                [{x.name: x.value for x in found if x.kind == kind} for found in named]
-            )
-
+        stated, loose, counters = (
+            self._columns([{x.name: x.value for x in found if x.kind == kind} for found in named])
+            for kind in ("stated", "loose", "counter")
+        )
         # A file's name rounds what its metadata gives in full.
-        stated = {
-            name: metadata[name] if np.isfinite(metadata.get(name, np.nan)).all() else values
-            for name, values in from_names("stated").items()
-        }
+        stated |= {k: v for k, v in metadata.items() if k in stated and np.isfinite(v).all()}
         # Files that are each in one basis are numbered for their bases.
         fixed = (r.bases for r in records if r.bases is not None)
         per_basis = len({rows[0].tobytes() for rows in fixed if np.all(rows[:50] == rows[0])}) > 1
-        counters = from_names("counter") if by_hand and not per_basis else {}
-        programs = self._columns([record.program for record in records])
+        counters = counters if by_hand and not per_basis else {}
         self.sources = [
-            Source("the files' names", Trust.STATED, stated),
-            Source("the metadata", Trust.STATED, metadata),
-            Source(
-                "words and numbers in the files' names",
-                Trust.LOOSE,
-                from_names("loose") if by_hand else {},
-            ),
-            Source(
-                "the programs that were run",
-                Trust.PROGRAM,
-                programs,
-            ),
-            Source("the numbers of files and circuits", Trust.COUNTER, counters),
-            Source("the metadata", Trust.COUNTER, results),
+            Source("the files' names", "stated", stated),
+            Source("the metadata", "stated", metadata),
+            Source("words and numbers in the files' names", "loose", loose if by_hand else {}),
+            Source("the metadata", "measured", doubtful),
+            Source("the programs that were run", "program", programs),
+            Source("the numbers of files and circuits", "counter", counters),
+            Source("the metadata", "counter", results),
         ]
         self.certain = {*stated, *programs, *counters, *(own if records[0].numbered else ())}
         """Names that are not to be taken for counters of repetitions."""
@@ -105,7 +85,7 @@ class Labelling:
 
     def varying(self) -> list[str]:
         """The labels that vary in the most trusted source that has any."""
-        found = ([*_varying(s.columns)] for s in self.sources if s.trust > Trust.COUNTER)
+        found = ([*_varying(s.columns)] for s in self.sources if s.trust != "counter")
         return next(filter(None, found), [])
 
     def added_to(
@@ -118,22 +98,26 @@ class Labelling:
             taken = {name.casefold() for name in [*offered, *fixed]}
             new = {k: v for k, v in source.columns.items() if k.casefold() not in taken}
             varying = _varying(new)
-            if source.trust == Trust.STATED:
+            if source.trust in ("stated", "measured"):
                 same = (k for k, v in new.items() if k not in varying and np.isfinite(v).all())
                 constants |= {name: float(new[name][0]) for name in same}
+                offered |= new
             else:
                 varying = {k: v for k, v in varying.items() if np.isfinite(v).mean() >= 0.5}
-            named = source.trust == Trust.LOOSE and (not own or log.joined is not None)
-            offered |= new if source.trust == Trust.STATED or named else varying
-            if source.trust == Trust.COUNTER and not columns and log.options.parameters is None:
-                self._check_complete(self._lone_labels())
-            if source.trust == Trust.PROGRAM:  # Numbers that change together are one parameter.
-                varying = dict(list({v.tobytes(): (k, v) for k, v in varying.items()}.values()))
-            told = [v for k, v in columns.items() if k not in own or not records[0].numbered]
-            if not varying or (source.trust == Trust.COUNTER and count_points(told) > 1):
-                continue
-            if count_points((columns | varying).values()) > count_points(columns.values()):
-                columns |= varying
+                named = source.trust == "loose" and (not own or log.joined is not None)
+                offered |= new if named else varying
+            if source.trust == "measured":
+                varying = {k: v for k, v in varying.items() if k not in measured(columns | varying)}
+            elif source.trust == "program":  # Numbers that change together are one parameter.
+                varying = dict({v.tobytes(): (k, v) for k, v in varying.items()}.values())
+            elif source.trust == "counter":
+                if not columns and log.options.parameters is None:
+                    self._check_complete(self._lone_labels())
+                told = [v for k, v in columns.items() if k not in own or not records[0].numbered]
+                varying = varying if count_points(told) == 1 else {}
+            both = columns | varying
+            if varying and count_points(both.values()) > count_points(columns.values()):
+                columns = both
                 origins.append(source.origin)
         if not columns and len(records) > 1 and len({r.source for r in records}) == len(records):
             offered["file"] = np.repeat(np.arange(len(records)) + 1.0, self.blocks)

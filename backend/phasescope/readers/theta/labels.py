@@ -8,6 +8,7 @@ from typing import Any, Literal
 from phasescope.readers.files import stem
 from phasescope.readers.log import Log
 from phasescope.readers.theta import signs
+from phasescope.readers.vocabulary import may_be_parameter
 
 NUMBER = r"[-+−]?(?:\d+(?:[.,p]\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
 UNIT = r"[nuµμm]?s|[nuµμm]m|[kMG]?Hz|[nuµμm]K|K|m?G|m?V|m?W|m?eV|rad|deg"
@@ -26,6 +27,10 @@ _IDENTIFIER = re.compile(
     r"(?<![^\W_])([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=[a-z]*\d)(?=\d*[a-z])([0-9a-f]{8,}|[0-9a-v]{20}))(?![^\W_]|\.\d)"
 )
 """A UUID, a hash or a job's id."""
+_LETTERED_POINT = re.compile(
+    rf"(\d(?=pt|dot)|[_=](?:{signs.WORDS}|[-+−])?\d+)(?:pt|dot|d|P)(?=\d+(?![^\W_]|\.\d))"
+)
+"""As in `h1pt5` and `h_1d5`. In `L4d8` the letter starts a name."""
 _COUNTER = (
     r"file|sheet|run|part|batch|chunk|job|task|rep|repeat|trial|iter|seed|day|copy|entry|circuit"
     r"|point|id"
@@ -75,7 +80,8 @@ def _label(match: re.Match[str], kind: Literal["stated", "loose"]) -> Label:
 
 def path_labels(sources: Sequence[str], log: Log | None = None) -> list[list[Label]]:
     """The labels of each path, where the paths together settle what one leaves open."""
-    names = signs.with_signs([_without_stamps(stem(source)) for source in sources], log)
+    names = [_LETTERED_POINT.sub(r"\1.", _without_stamps(stem(source))) for source in sources]
+    names = signs.with_signs(names, log)
     found = _once(_shared_names([labels(name) for name in _with_decimals(names, log)]))
     alike: dict[str, list[Label]] = {}
     for label in (label for own in found for label in own):
@@ -200,3 +206,8 @@ def numbers_in(metadata: Mapping[str, Any]) -> dict[str, float]:
             except (TypeError, ValueError, OverflowError):
                 continue
     return numbers
+
+
+def parameters_in(metadata: Mapping[str, Any]) -> dict[str, float]:
+    """The numbers that are not named for counts or for bookkeeping."""
+    return {name: value for name, value in numbers_in(metadata).items() if may_be_parameter(name)}

@@ -12,12 +12,7 @@ from phasescope.readers import limits
 from phasescope.readers.errors import Question
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
-from phasescope.readers.theta.columns import (
-    check_complete,
-    check_counters,
-    own_columns,
-    sifted,
-)
+from phasescope.readers.theta.columns import check_complete, check_counters, own_columns, sifted
 from phasescope.readers.theta.labelling import Labelling
 from phasescope.readers.theta.rounding import check_steps, rounded
 from phasescope.readers.theta.typed import with_typed

@@ -23,7 +23,7 @@ from phasescope.readers.tables.cells import RawTable
 class Vendor(Protocol):
     @property
     def PACKAGES(self) -> tuple[str, ...]:
-        """The Python packages whose objects it reads. None of them is imported."""
+        """The Python packages whose objects it reads. They need not be installed."""
 
     def read(self, node: dict[str, Any], log: Log) -> list[Record] | None:
         """From a JSON object, or None if that is not in this vendor's format."""

@@ -10,10 +10,8 @@ from phasescope.readers.log import Log
 from phasescope.readers.records import Record
 from phasescope.readers.tables import strings
 from phasescope.readers.tables.cells import sort
-from phasescope.readers.theta.labels import numbers_in
-from phasescope.readers.vocabulary import (
-    may_be_parameter,
-)
+from phasescope.readers.theta.labels import parameters_in
+from phasescope.readers.vocabulary import may_be_parameter
 
 Circuit = tuple[int, Record, Mapping[str, Any]]
 """Its number in the job, its shots, and the metadata that its author attached."""
@@ -36,7 +34,7 @@ def described(circuits: Sequence[Circuit]) -> list[Record]:
         flat = dict(metadata)
         for inner in metadata.values():
             flat |= inner if isinstance(inner, dict) else {}
-        numbers, words = numbers_in(flat), {}
+        numbers, words = parameters_in(flat), {}
         for name, value in flat.items():
             text = "".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
             if re.search("bas[ei]s|pauli", name, re.I) and sort(text) == "bases":
@@ -44,7 +42,6 @@ def described(circuits: Sequence[Circuit]) -> list[Record]:
             elif isinstance(value, str) and name not in numbers and may_be_parameter(name):
                 words[name] = value
         variant = variants.setdefault(str(sorted(words.items())), len(variants) + 1)
-        numbers = {name: value for name, value in numbers.items() if may_be_parameter(name)}
         part = f"circuit {number}" if len(circuits) > 1 else ""
         records.append(replace(record, metadata=numbers, program={"variant": variant}, source=part))
     return records

@@ -9,10 +9,7 @@ from phasescope.readers.files import natural
 from phasescope.readers.log import Log
 from phasescope.readers.numbers import compact
 from phasescope.readers.records import Record
-from phasescope.readers.theta.labels import numbers_in
-from phasescope.readers.vocabulary import (
-    may_be_parameter,
-)
+from phasescope.readers.theta.labels import parameters_in
 
 PACKAGES = ("dimod",)
 
@@ -34,7 +31,7 @@ def read(node: dict[str, Any], log: Log) -> list[Record] | None:
         {"snapshots": compact(samples[:, order])},
         counts=np.array(node["vectors"]["num_occurrences"]["data"], float),
         shape=_grid([node["variable_labels"][index] for index in order]),
-        metadata={k: v for k, v in numbers_in(info).items() if may_be_parameter(k)},
+        metadata=parameters_in(info),
         levels=node["variable_type"] != "REAL",
     )
     return [record]

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
-from phasescope.readers.arrays.dimensions import Variable, from_variables
+from phasescope.readers.arrays.dimensions import from_dataset
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
 
@@ -15,13 +13,12 @@ def read(node: dict[str, Any], log: Log) -> list[Record] | None:
     """As `to_dict()` gives either."""
     if not {"dims", "coords", "attrs"} <= node.keys():
         return None
-    own = node["data_vars"] if "data_vars" in node else {node.get("name") or "snapshots": node}
-    variables = {
-        name: Variable(tuple(entry["dims"]), np.array(entry["data"]), entry["attrs"])
-        for name, entry in (node["coords"] | own).items()
-    }
-    return [from_variables(variables, node["attrs"], log)]
+    import xarray as xr
+
+    return read_object((xr.Dataset if "data_vars" in node else xr.DataArray).from_dict(node), log)
 
 
 def read_object(result: Any, log: Log) -> list[Record]:
-    return read(result.to_dict(data="array"), log) or []
+    if not hasattr(result, "data_vars"):
+        result = result.to_dataset(name=result.name or "snapshots", promote_attrs=True)
+    return [from_dataset(result.copy(deep=True), log)]

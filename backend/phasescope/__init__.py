@@ -13,12 +13,13 @@ if TYPE_CHECKING:
     from phasescope.data import Dataset as Dataset
     from phasescope.errors import PhasescopeError as PhasescopeError
     from phasescope.observables.measuring import measure as measure
+    from phasescope.phases.api import explain as explain
+    from phasescope.phases.api import find_phases as find_phases
     from phasescope.phases.regimes.cards import discover as discover
     from phasescope.phases.regimes.next_points import suggest as suggest
     from phasescope.phases.regimes.stability import stability as stability
     from phasescope.readers import load as load
     from phasescope.readers import save as save
-    from phasescope.symbolic import explain as explain
     from phasescope.systems import simulate as simulate
     from phasescope.training import train as train
     from phasescope.vae.run import Run as Run
@@ -30,8 +31,9 @@ _HOMES = {
     "PhasescopeError": "errors",
     "Run": "vae.run",
     "discover": "phases.regimes.cards",
-    "explain": "symbolic",
+    "explain": "phases.api",
     "find_gauge": "analysis.gauge",
+    "find_phases": "phases.api",
     "first_look": "analysis.look",
     "load": "readers",
     "measure": "observables.measuring",

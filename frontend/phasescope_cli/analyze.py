@@ -1,4 +1,4 @@
-"""`phasescope analyze`: train, find the regimes and write the report."""
+"""`phasescope analyze`: find the phases, train the VAE and write the report."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,7 +7,7 @@ import typer
 
 from phasescope.errors import PhasescopeError
 from phasescope_cli.output import Out, make_way, write
-from phasescope_cli.reading import reads_data
+from phasescope_cli.reading import printable, reads_data
 
 if TYPE_CHECKING:
     from phasescope.data import Dataset
@@ -32,7 +32,7 @@ def analyze(
         int, typer.Option(min=1, max=10, help="Trainings, to see which boundaries persist.")
     ] = 1,
 ) -> None:
-    """Train the VAE and write its maps, a summary and a report."""
+    """Find the phases, train the VAE, and write the maps, a summary and a report."""
     from phasescope.option_types import with_fields
     from phasescope.vae.plan import make_plan
     from phasescope.vae.settings import TrainSettings
@@ -46,6 +46,8 @@ def analyze(
     out.mkdir(parents=True, exist_ok=True)
 
     from phasescope.data.layer import table
+    from phasescope.exports import diagram_files
+    from phasescope.phases.api import find_phases
     from phasescope.phases.regimes.cards import discover
     from phasescope.phases.regimes.next_points import suggest
     from phasescope.training import train
@@ -53,6 +55,7 @@ def analyze(
 
     run = train(data, settings)
     layers = run.layers
+    diagram = find_phases(data)
     if seeds > 1:
         from phasescope.phases.regimes.stability import stability
 
@@ -62,14 +65,16 @@ def analyze(
     summary = run.summary()
     write(
         out,
-        {
-            "maps.csv": table(data, layers),
+        diagram_files(diagram)
+        | {
+            "maps.csv": table(data, [*layers, *diagram.layers]),
             "summary.json": summary
             | {"simulated": data.simulated, "settings": run.plan.model_dump(exclude={"seconds"})},
             "next.csv": suggest(run),
-            "report.html": report_for(run, discover(run)),
+            "report.html": report_for(run, discover(run), diagram=diagram),
         },
     )
+    typer.echo(printable("\n".join([diagram.summary, *find_phases(data, run).notes])))
     if not summary["active_latents"]:
         typer.echo("No latent is active: the model found no change of the shots with θ.")
     else:

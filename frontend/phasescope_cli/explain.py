@@ -43,8 +43,8 @@ def explain(
     ] = None,
 ) -> None:
     """Find a short formula that tells a region of θ from the rest."""
-    from phasescope import symbolic
     from phasescope.option_types import with_fields
+    from phasescope.phases import api
     from phasescope.readers.region import read_region
     from phasescope.symbolic.settings import FitSettings
 
@@ -57,7 +57,7 @@ def explain(
     _write(
         out,
         data,
-        symbolic.explain(data, *read_region(region, data), run=trained, settings=settings),
+        api.explain(data, *read_region(region, data), run=trained, settings=settings),
     )
 
 
@@ -140,5 +140,9 @@ def _write(out: Path, data: "Dataset", formula: "Formula") -> None:
         for export in ("formula.tex", "formula.py"):
             (out / export).unlink(missing_ok=True)
     formula.store(out / _STORED)
-    write(out, formula_files(formula) | {"maps.csv": table(data, [formula.layer])})
+    write(out, formula_files(formula) | {"maps.csv": table(data, formula.layers)})
     typer.echo("\n".join(filter(None, [formula.text, formula.coding, formula.verdict])))
+    if formula.settings:
+        typer.echo(
+            f"f is the best classifier. The order parameter is: {formula.order or 'none found'}"
+        )

@@ -9,6 +9,7 @@ from phasescope.errors import PhasescopeError
 from phasescope_cli import admin, decoder, explain, look
 from phasescope_cli.analyze import analyze
 from phasescope_cli.inspect import inspect
+from phasescope_cli.phases import phases
 from phasescope_cli.serve import serve, worker
 from phasescope_cli.simulate import simulate
 from phasescope_cli.upload import upload
@@ -22,6 +23,7 @@ app = typer.Typer(
 )
 app.command()(serve)
 app.command()(inspect)
+app.command()(phases)
 app.command()(analyze)
 for command in (explain.explain, explain.edit, explain.apply, explain.bubbles):
     app.command()(command)

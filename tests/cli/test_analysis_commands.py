@@ -35,6 +35,25 @@ def sweep(tmp_path_factory):
     return folder
 
 
+def test_phases_and_analyze_write_the_same_named_phases(sweep, tmp_path):
+    said = command("phases", sweep / "sweep.npz", "--out", tmp_path)
+    assert "checkerboard" in said
+    assert "checkerboard" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    for name in ("phases.json", "boundaries.csv"):
+        assert (tmp_path / name).read_bytes() == (sweep / "out" / name).read_bytes()
+    first, second = json.loads((tmp_path / "phases.json").read_text(encoding="utf-8"))
+    (boundary,) = pd.read_csv(tmp_path / "boundaries.csv").itertuples()
+    assert (first["order"], boundary.kind) == (None, "transition")
+    assert abs(boundary.t - 0.5) < 2 * boundary.t_err
+    command("measure", sweep / "sweep.npz", "--text", second["order"], "--out", tmp_path / "typed")
+    typed = pd.read_csv(tmp_path / "typed" / "maps.csv")
+    for folder in (tmp_path, sweep / "out"):
+        maps = pd.read_csv(folder / "maps.csv")
+        assert maps.phase.tolist() == [1] * 4 + [2] * 4
+        assert "order1" not in maps
+        assert maps.order2.to_numpy() == pytest.approx(typed.f.to_numpy())
+
+
 def test_analyze_writes_maps_a_summary_and_a_report(sweep):
     maps = pd.read_csv(sweep / "out/maps.csv")
     summary = json.loads((sweep / "out/summary.json").read_text())

@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 
 import phasescope as ps
-from phasescope.analysis.change import change_map
-from phasescope.phases.regimes.borders import Borders
 from tests import builders
 
 STAGGER = np.indices((4, 4)).sum(axis=0) % 2 - 0.5
@@ -36,12 +34,12 @@ def test_a_pocket_gets_a_card_with_its_pattern(run):
     assert card.formula.auc_points == 1
     for images in (card.mean_image, card.conditionals):
         assert next(iter(images.values())) == pytest.approx(0.5 + STAGGER.ravel() / 2, abs=0.07)
-    assert [boundary.kind for boundary in cards[0].boundaries] == ["ridge"]
+    assert [boundary.kind for boundary in cards[0].boundaries] == ["transition"]
 
 
 def test_the_next_points_lie_on_the_boundaries(run):
     first = ps.suggest(run).head(12)
-    assert set(first.reason) == {"a boundary of regimes"}
+    assert all("the boundary of phases" in reason for reason in first.reason)
     on_the_step = (first.a - 0.3).abs() < 0.05
     assert np.all(on_the_step | (np.hypot(first.a - 0.75, first.b - 0.5) < 0.25))
     assert first.priority.is_monotonic_decreasing
@@ -62,36 +60,17 @@ def test_noise_gets_one_card_and_no_formula():
     assert set(ps.suggest(run).reason) == {"large errors"}
 
 
-@pytest.mark.parametrize(
-    ("density", "shots", "kind"),
-    [
-        (lambda t: 0.5 + 0.2 * np.tanh((t - 0.5) / 0.05), 500, "ridge"),
-        (lambda t: 0.2 + 0.6 * t, 2000, "crossover"),
-        (lambda t: 0.5, 500, "unclear"),
-    ],
-)
 @pytest.mark.parametrize("axes", [{}, {"u": np.arange(6)}])
-def test_a_step_is_a_ridge_and_a_slope_is_a_crossover(density, shots, kind, axes):
+def test_a_jump_in_the_last_column_is_a_transition(axes):
     rng = np.random.default_rng(1)
     data = builders.sweep(
-        lambda t, *_: rng.random((shots, 64)) < density(t), (8, 8), t=np.linspace(0, 1, 16), **axes
+        lambda t, *_: rng.random((200, 11)) < (0.9 if t == 1 else 0.1),
+        (11,),
+        t=np.linspace(0, 1, 10),
+        **axes,
     )
-    borders = Borders(data.theta, 1 + (data.theta[:, 0] > 0.5))
-    assert borders.kind((1, 2), change_map(data)) == kind
-
-
-@pytest.mark.parametrize("axes", [{}, {"u": np.arange(6)}])
-@pytest.mark.parametrize(
-    ("density", "kind"),
-    [(lambda t: 0.9 if t == 1 else 0.1, "jump"), (lambda t: 0.2 + t / 2, "unclear")],
-)
-def test_at_the_edge_of_the_sweep_only_a_jump_can_be_told(density, kind, axes):
-    rng = np.random.default_rng(1)
-    data = builders.sweep(
-        lambda t, *_: rng.random((200, 11)) < density(t), (11,), t=np.linspace(0, 1, 10), **axes
-    )
-    borders = Borders(data.theta, 1 + (data.theta[:, 0] == 1))
-    assert borders.kind((1, 2), change_map(data)) == kind
+    cards = ps.discover(ps.train(data, steps=100))
+    assert [boundary.kind for card in cards for boundary in card.boundaries] == ["transition"] * 2
 
 
 def test_on_a_line_the_next_points_halve_the_steepest_steps():

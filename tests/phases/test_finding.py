@@ -172,9 +172,9 @@ def test_only_phases_with_an_order_get_a_column():
 def test_a_region_has_an_order_parameter_only_if_it_is_ordered():
     data = planted(0)
     x = data.theta[:, 0]
-    assert order_of(data, x < 0.4).written("text") == "S_s(π,π)"
-    assert order_of(data, x > 0.6) is None
-    assert order_of(data, x < 0.1, (x > 0.2) & (x < 0.4)) is None
+    assert order_of(find_phases(data), x < 0.4).order == "S_s(π,π)"
+    assert order_of(find_phases(data), x > 0.6) is None
+    assert order_of(find_phases(data), x < 0.1, (x > 0.2) & (x < 0.4)) is None
 
 
 def test_the_next_points_lie_at_the_boundary():

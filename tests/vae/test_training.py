@@ -116,7 +116,7 @@ def test_counts_are_weights():
     data = Dataset.build([Parameter("t")], [0, 1], [4, 4], [builders.bits(states)], lattice, counts)
     run = ps.train(data, steps=200)
     assert run.heldout_loss == pytest.approx(-0.7 * np.log(0.7) - 0.3 * np.log(0.1), abs=0.02)
-    assert run.regimes.tolist() == [1, 2]
+    assert np.ptp(run.latents) > 20 * run.latent_errors.max()
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -12,7 +12,7 @@ from phasescope_server.storage.store import Store
 from phasescope_worker.attempt import Attempt
 
 WARM = {
-    "train": ["phasescope.training", "sklearn.mixture"],
+    "train": ["phasescope.training"],
     "fit": ["phasescope.symbolic"],
     "data": ["phasescope.analysis.look", "phasescope.phases.finding"],
     "search": [],

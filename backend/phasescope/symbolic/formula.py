@@ -1,4 +1,4 @@
-"""An order parameter with its evidence and its map: to store, to export and to use elsewhere."""
+"""A formula with its evidence and its map: to store, to export and to use elsewhere."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -37,6 +37,8 @@ class Formula(Summary):
     lattice: InstanceOf[Lattice]
     channels: tuple[InstanceOf[Channel], ...]
     """Those of the data that it was made on, without their shots."""
+    order_layer: InstanceOf[Layer] | None = None
+    """The map of `order`."""
 
     @classmethod
     def of(
@@ -62,6 +64,10 @@ class Formula(Summary):
 
     def __str__(self) -> str:
         return self.text
+
+    @property
+    def layers(self) -> list[Layer]:
+        return [self.layer] if self.order_layer is None else [self.layer, self.order_layer]
 
     def to_json(self) -> dict[str, Any]:
         """The content of `formula.json`."""
@@ -125,7 +131,7 @@ class Formula(Summary):
         return replace(data, channels=channels)
 
     def store(self, folder: Path) -> None:
-        layers, arrays = record_layers([self.layer])
+        layers, arrays = record_layers(self.layers)
         # The chosen model is one of the rungs, and may have thousands of terms.
         models = list(dict.fromkeys([*self.rungs, self.model]))
         facts = {
@@ -146,10 +152,12 @@ class Formula(Summary):
         channels = tuple(Channel.empty(*channel) for channel in facts["channels"])
         models = _MODELS.validate_python(facts["models"])
         model, *rungs = (models[place] for place in facts["places"])
+        layers = read_layers(facts["layers"], arrays)
         shape, periods = facts["lattice"]
         return cls(
             **facts["summary"],
-            layer=read_layers(facts["layers"], arrays)[0],
+            layer=layers[0],
+            order_layer=layers[1] if len(layers) > 1 else None,
             drawing=Drawing(arrays["sites"], arrays["bonds"], arrays["weights"]),
             model=model,
             rungs=tuple(rungs),
@@ -167,4 +175,4 @@ def _map(model: Observable, data: Dataset, progress: Progress) -> Layer:
         "The mean of the formula over each point's shots. It is blank where a term was never "
         "measured or f is undefined."
     )
-    return measure_all(data, [Quantity("f", "Order parameter f", about, model)], progress)[0]
+    return measure_all(data, [Quantity("f", "Formula f", about, model)], progress)[0]

@@ -49,9 +49,15 @@ class Summary(Scores):
     coding: str = Field(description="What each symbol stands for.")
     verdict: str = Field(description="The evidence, in a sentence or two.")
     terms: tuple[WeightedTerm, ...] = Field(
-        description="The most important first. Empty if there is no order parameter."
+        description="The most important first. Empty if nothing tells the regions apart."
     )
     constant: float = 0.0
+    order: str | None = Field(
+        None,
+        description="The region's order parameter: the one observable that is present inside and "
+        "vanishes outside. f is the best classifier, which need not be that.",
+    )
+    order_latex: str | None = None
     significant: bool | None = Field(
         None, description="Whether f is larger inside the region beyond noise, at the 5% level."
     )

@@ -35,6 +35,10 @@ _FACTS = (
     "seconds",
     "device",
 )
+_SURE = 5
+"""Standard errors."""
+_NOTABLE = 0.3
+"""Of the latents' spread. A smooth fit leaves less than this where nothing is missing."""
 _ARRAYS = ("active", "signs", "centres")
 
 
@@ -87,6 +91,14 @@ class Run:
     def regimes(self) -> Array:
         """(points,) numbered from 1."""
         return self.layer("regime").values
+
+    @property
+    def unexplained(self) -> Array:
+        """(points,) where the latents hold clearly more than the named observables explain."""
+        for layer in self.layers:
+            if layer.key == "unexplained" and layer.errors is not None:
+                return np.asarray(layer.values > np.maximum(_SURE * layer.errors, _NOTABLE))
+        return np.zeros(self.data.points, bool)
 
     def conditionals_at(self, points: Array | None = None) -> dict[str, Estimate]:
         """By title, the (1, sites) stored conditionals, averaged over some points or over all."""

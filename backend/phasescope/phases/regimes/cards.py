@@ -1,6 +1,7 @@
-"""A card for each suggested regime: where it lies, what it looks like, and its formula."""
+"""A card for each regime: where it lies, what it looks like, and its formula."""
 
 from collections.abc import Iterator, Mapping
+from statistics import mode
 
 import numpy as np
 from pydantic import BaseModel
@@ -9,8 +10,11 @@ from phasescope.analysis.look import site_maps
 from phasescope.arrays import Array
 from phasescope.data import sweep
 from phasescope.errors import PhasescopeError
-from phasescope.phases.regimes.borders import Borders, Kind
-from phasescope.progress import Progress, Update, reporting
+from phasescope.phases.api import find_phases, with_order
+from phasescope.phases.diagram import PhaseDiagram
+from phasescope.phases.regimes.borders import Borders
+from phasescope.phases.region_order import order_of
+from phasescope.progress import Progress, Update, reporting, silent
 from phasescope.stats.means import Estimate
 from phasescope.symbolic.api import find
 from phasescope.symbolic.settings import FitSettings
@@ -22,18 +26,17 @@ _SMALL = 1 / 3
 """A regime with less than this share of its host's points is small."""
 _ENCLOSED = 0.7
 """The share of a regime's boundary that its host must hold."""
-_VERDICTS: dict[Kind, str] = {
-    "ridge": "is also a ridge of the change map, as at a transition",
-    "jump": "is an abrupt jump at the edge of the sweep, as at a transition: measure beyond it",
-    "slope": "lies on the slope of a ridge of the change map: a transition is a little aside",
-    "crossover": "is no ridge of the change map: a gradual crossover",
-    "unclear": "is too faint in the change map to tell a transition from a crossover",
+_VERDICTS = {
+    "transition": "is a transition between phases",
+    "crossover": "is a crossover between phases",
+    "inside": "lies inside one phase: it is finer structure, and no transition was found there",
 }
 
 
 class Boundary(BaseModel):
     neighbour: int
-    kind: Kind
+    kind: str
+    """`transition`, `crossover`, or `inside` a phase."""
     text: str
 
 
@@ -51,20 +54,28 @@ class Card(BaseModel):
     notes: list[str]
 
 
-def discover(run: Run, *, progress: Progress | None = None) -> list[Card]:
-    """One card for each regime of a run."""
+def discover(
+    run: Run, *, diagram: PhaseDiagram | None = None, progress: Progress | None = None
+) -> list[Card]:
+    """One card for each regime of a run. `diagram` is that of its shots, if it is at hand."""
+    diagram = diagram or find_phases(run.data, progress=silent)
     borders = Borders(run.data.theta, run.regimes)
-    kinds = {pair: borders.kind(pair, run.layer("change")) for pair in borders.crossings}
+    kinds = {frozenset(b.edge): b.kind for b in diagram.boundaries}
     cards, count = [], int(run.regimes.max())
     with reporting(progress) as report:
         for regime in range(1, count + 1):
             report(Update((regime - 1) / count, f"Describing regime {regime}"))
-            around = {other: kinds[pair] for other, pair in borders.around(regime).items()}
-            cards.append(_card(run, borders, regime, around))
+            around = {
+                other: mode(kinds.get(frozenset(edge), "inside") for edge in edges.tolist())
+                for other, edges in borders.around(regime).items()
+            }
+            cards.append(_card(run, diagram, borders, regime, around))
     return cards
 
 
-def _card(run: Run, borders: Borders, regime: int, around: Mapping[int, Kind]) -> Card:
+def _card(
+    run: Run, diagram: PhaseDiagram, borders: Borders, regime: int, around: Mapping[int, str]
+) -> Card:
     data, inside = run.data, run.regimes == regime
     points, notes = np.flatnonzero(inside), list(_notes(borders, regime))
     formula = None
@@ -73,15 +84,18 @@ def _card(run: Run, borders: Borders, regime: int, around: Mapping[int, Kind]) -
         outside = np.isin(run.regimes, list(around)) if around else None
         try:
             formula = find(data, inside, outside, FitSettings(), run, effort=_EFFORT)[0]
+            formula = with_order(formula, order_of(diagram, inside, outside))
         except PhasescopeError as error:
             notes.append(str(error))
-    against = f", against regime{'s' * (len(around) > 1)} {', '.join(map(str, around))}"
+    where = f"{len(points):,} of {data.points:,} points"
+    if data.parameters:
+        where += f" ({sweep.extent(data.parameters, data.theta[points])})"
+    if around:
+        where += f", against regime{'s' if len(around) > 1 else ''} {', '.join(map(str, around))}"
     return Card(
         regime=regime,
         title=f"Regime {regime}",
-        where=f"{len(points):,} of {data.points:,} points"
-        + f" ({sweep.extent(data.parameters, data.theta[points])})" * bool(data.parameters)
-        + against * bool(around),
+        where=where,
         points=points.tolist(),
         mean_image=_images(site_maps(data, points)),
         conditionals=_images(run.conditionals_at(points)),
@@ -100,7 +114,7 @@ def _card(run: Run, borders: Borders, regime: int, around: Mapping[int, Kind]) -
 
 def _notes(borders: Borders, regime: int) -> Iterator[str]:
     sizes = np.bincount(borders.regimes)
-    lengths = {other: len(borders.crossings[p]) for other, p in borders.around(regime).items()}
+    lengths = {other: len(edges) for other, edges in borders.around(regime).items()}
     for host, length in lengths.items():
         enclosed = length >= max(_ENCLOSED * sum(lengths.values()), 2)
         if enclosed and sizes[regime] < _SMALL * sizes[host]:

@@ -6,6 +6,9 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.data.layer import theta_table
+from phasescope.phases.api import find_phases
+from phasescope.phases.diagram import PhaseDiagram
+from phasescope.phases.next_points import next_points
 from phasescope.phases.regimes.borders import Borders
 from phasescope.vae.run import Run
 
@@ -17,10 +20,18 @@ _WORTHWHILE = 0.1
 """The share of the highest priority below which the maps count as settled."""
 
 
-def suggest(run: Run, count: int = 20) -> "pd.DataFrame":
+def suggest(run: Run, count: int = 20, *, diagram: PhaseDiagram | None = None) -> "pd.DataFrame":
     """Up to `count` rows of θ, `shots`, `reason` and `priority`, the most useful first.
 
-    A priority is what the maps leave open, in units of their spread: halfway between two points
+    They aim at the errors of the phase boundaries or, in a sweep that has none, at what the
+    run's maps leave open.
+    """
+    diagram = diagram or find_phases(run.data)
+    return next_points(diagram, count) if diagram.boundaries else _within_a_phase(run, count)
+
+
+def _within_a_phase(run: Run, count: int) -> "pd.DataFrame":
+    """A priority is what the maps leave open, in units of their spread: halfway between two points
     half of their difference beyond its noise, and at a point two errors beyond the usual ones.
     Boundaries count twice. With no active latent, the points with the fewest shots come first.
     """

@@ -6,8 +6,9 @@ import numpy as np
 from pydantic import BaseModel
 
 from phasescope.data import Layer
+from phasescope.phases.api import find_phases
+from phasescope.phases.regimes.basins import find_regimes
 from phasescope.phases.regimes.borders import Borders
-from phasescope.phases.regimes.mixture import find_regimes
 from phasescope.progress import Progress, reporting, within
 from phasescope.vae.run import Run
 
@@ -31,13 +32,13 @@ def stability(run: Run, seeds: int = 3, *, progress: Progress | None = None) -> 
     """Train again with the run's settings, on the next `seeds` seeds."""
     from phasescope.vae.fitting import fit
 
-    theta, others = run.data.theta, []
+    theta, phases, others = run.data.theta, find_phases(run.data).labels, []
     with reporting(progress) as report:
         for index in range(seeds):
             settings = run.settings.model_copy(update={"seed": (run.plan.seed + 1 + index) % 2**32})
             stage = within(report, index / seeds, (index + 1) / seeds)
             latents = fit(run.data, settings, None, stage)[0].layers
-            others.append(Borders(theta, find_regimes(latents, run.data.points)))
+            others.append(Borders(theta, find_regimes(run.data, latents, phases)))
     own, near = Borders(theta, run.regimes), [other.touched() for other in others]
     boundaries = []
     for (a, b), edges in own.crossings.items():

@@ -74,7 +74,7 @@ def analyze(
             "report.html": report_for(run, discover(run), diagram=diagram),
         },
     )
-    typer.echo(printable("\n".join([diagram.summary, *find_phases(data, run).notes])))
+    typer.echo("\n".join(map(printable, [diagram.summary, *find_phases(data, run).notes])))
     if not summary["active_latents"]:
         typer.echo("No latent is active: the model found no change of the shots with θ.")
     else:

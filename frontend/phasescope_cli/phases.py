@@ -20,4 +20,4 @@ def phases(data: "Dataset", out: Out) -> None:
 
     diagram = find_phases(data)
     write(out, diagram_files(diagram) | {"report.html": report(data, diagram)})
-    typer.echo(printable("\n".join([diagram.summary, *diagram.notes, data.correlation.text])))
+    typer.echo("\n".join(map(printable, [diagram.summary, *diagram.notes, data.correlation.text])))

@@ -17,7 +17,7 @@ from pathlib import Path, PurePosixPath
 from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
 from phasescope.readers.errors import Question, naming
-from phasescope.readers.log import Log
+from phasescope.readers.log import Log, Skipped
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,11 @@ class File:
     @property
     def suffix(self) -> str:
         return PurePosixPath(self.name).suffix.lower()
+
+    def matches(self, *patterns: str) -> bool:
+        """Whether its path or its name is one of these, which may have wildcards."""
+        spellings = self.name, PurePosixPath(self.name).name
+        return any(p in spellings or fnmatch.filter(spellings, p) for p in patterns)
 
     @cached_property
     def start(self) -> bytes:
@@ -62,55 +67,39 @@ def listed(paths: Sequence[Path]) -> tuple[Path, list[File]]:
 def gather(paths: Sequence[Path], scratch: Path, log: Log) -> tuple[Path, list[File]]:
     """The common folder and the chosen files in natural order, with zips unpacked in `scratch`."""
     root, outer = listed(paths)
+    excluded = [part.strip() for part in (log.apply("exclude") or "").split(";") if part.strip()]
     found: dict[str, File] = {}
     room = limits.UNPACKED_BYTES
     for number, packed in enumerate(outer):
         files = [packed]
         unpack = {".zip": _unzip, ".gz": _gunzip}.get(packed.path.suffix.lower())
-        if unpack and not _is_excluded(packed, log):
+        if unpack and not packed.matches(*excluded):
             with naming(packed.name, packed.name), blaming_the_file():
                 files = unpack(packed, scratch / str(number), room)
             room -= sum(file.path.stat().st_size for file in files)
         found |= {file.name: file for file in files}
         limits.check(len(found), limits.FILES, "files")
-    chosen = _chosen(list(found.values()), log)
+    chosen = _chosen(list(found.values()), excluded, log)
     if not chosen:
         raise PhasescopeError(f"{paths[0].name}: There are no files to read in it.")
     return root, sorted(chosen, key=lambda file: natural(file.name))
 
 
-def _chosen(files: list[File], log: Log) -> list[File]:
-    for pattern in _exclusions(log):
-        if not any(_matches(file.name, pattern) for file in files):
+def _chosen(files: list[File], excluded: list[str], log: Log) -> list[File]:
+    for pattern in excluded:
+        if not any(file.matches(pattern) for file in files):
             raise Question(f"No file matches {pattern!r}.", "exclude")
-    for file in files:
-        if _is_excluded(file, log):
-            log.skip(file.name, "You left it out.")
-    wanted, files = log.apply("files"), [file for file in files if not _is_excluded(file, log)]
-    chosen = [file for file in files if wanted is None or _matches(file.name, wanted)]
+    log.skipped += [Skipped(f.name, "You left it out.") for f in files if f.matches(*excluded)]
+    wanted, files = log.apply("files") or "*", [f for f in files if not f.matches(*excluded)]
+    chosen = [file for file in files if file.matches(wanted)]
     if files and not chosen:
         raise Question(f"No file matches {wanted!r}.", "files")
     return chosen
 
 
-def _exclusions(log: Log) -> list[str]:
-    return [
-        pattern.strip() for pattern in (log.apply("exclude") or "").split(";") if pattern.strip()
-    ]
-
-
-def _is_excluded(file: File, log: Log) -> bool:
-    return any(_matches(file.name, pattern) for pattern in _exclusions(log))
-
-
 def stem(name: str) -> str:
     """A name without its extension, which the decimals of `δ=1.04` are not."""
     return re.sub(r"\.[A-Za-z]\w{0,6}(?=$|/)", "", name)
-
-
-def _matches(name: str, pattern: str) -> bool:
-    spellings = name, PurePosixPath(name).name
-    return pattern in spellings or any(fnmatch.fnmatch(own, pattern) for own in spellings)
 
 
 def natural(name: str) -> list[str | float]:

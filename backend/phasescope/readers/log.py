@@ -68,14 +68,12 @@ class Log:
             value = getattr(self.options, option)
             if value is None or option in self.inherited or (option, value) in _NOTHING_TO_DO:
                 continue
-            for name in value if option in _LISTS_OF_NAMES else [""]:
+            if (option, "") not in self.applied and option not in _LISTS_OF_NAMES:
+                raise UnusedOption(f"The option `{option}` has nothing to act on here.", option)
+            for name in value if option in _LISTS_OF_NAMES else ():
                 if (option, name) not in self.applied:
-                    cause = (
-                        f"names {name!r}, which is not there"
-                        if name
-                        else "has nothing to act on here"
-                    )
-                    raise UnusedOption(f"The option `{option}` {cause}.", option)
+                    cause = f"The option `{option}` names {name!r}, which is not there."
+                    raise UnusedOption(cause, option)
 
     def choose(self, option: str, default: str, others: Iterable[str], reason: str) -> str:
         """The option's value as text if it is set, else `default`. Either way it is stated."""

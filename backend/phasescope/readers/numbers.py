@@ -1,10 +1,14 @@
 """Small questions about arrays of numbers, and their smallest exact types."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
 from phasescope.arrays import Array
+
+SAMPLE = 20_000
+"""The first rows, which show what a column or an array is like."""
 
 
 def runs(values: Array) -> int:
@@ -12,9 +16,20 @@ def runs(values: Array) -> int:
     return int(np.count_nonzero(values[1:] != values[:-1])) + 1
 
 
+def in_blocks(values: Array) -> bool:
+    """Whether it keeps its value for several rows at a time, as a setting does."""
+    return 4 * runs(values) <= len(values)
+
+
+def filled_shape(indices: Collection[Sequence[object]]) -> tuple[int, ...] | None:
+    """The shape of sites that are named like (row, column), if they fill it."""
+    shape = tuple(len(set(map(str, axis))) for axis in zip(*indices, strict=False))
+    return shape if math.prod(shape) == len(indices) else None
+
+
 def is_bit_like(values: Array) -> bool:
     """Whether the first rows hold nothing but 0, ±1 and NaN."""
-    seen = values[:20_000]
+    seen = values[:SAMPLE]
     return bool(np.isin(seen[seen == seen], (-1, 0, 1)).all())
 
 
@@ -36,12 +51,6 @@ def exact(array: Array) -> Array:
         return array.ravel().astype(float)
     values, index = np.unique(array.ravel(), return_inverse=True)
     return values.astype(str).astype(float)[index]
-
-
-def counts_up(values: Array) -> bool:
-    """Whether the distinct values are 0, 1, 2, … or 1, 2, 3, …"""
-    distinct = np.unique(values)
-    return len(distinct) > 1 and distinct[0] in (0, 1) and bool(np.all(np.diff(distinct) == 1))
 
 
 def point_numbers(columns: Iterable[Array], rows: int) -> Array:

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from phasescope.arrays import Array
+from phasescope.errors import PhasescopeError
 from phasescope.readers.errors import ReadError
 
 
@@ -70,6 +71,15 @@ class Record:
     def within(self, part: str) -> Self:
         """With the name of the file, group or key that holds it put before its source."""
         return replace(self, source="/".join(filter(None, [part, self.source])))
+
+    def with_bases(self, bases: Array) -> Self:
+        """From bases for each shot or for all, and for each site or for all."""
+        if bases.shape[1] not in (1, self.sites) or len(bases) not in (1, self.rows):
+            raise PhasescopeError(
+                f"{len(bases):,} rows of {bases.shape[1]} bases do not fit {self.rows:,} shots of "
+                f"{self.sites} sites."
+            )
+        return replace(self, bases=np.broadcast_to(bases, self.matrix.shape))
 
     def error(self, cause: str) -> ReadError:
         error = ReadError(f"{self.source}: {cause}")

@@ -12,7 +12,7 @@ from phasescope.data.layer import table
 from phasescope.errors import PhasescopeError
 from phasescope.readers.errors import naming
 from phasescope.readers.tables.cells import RawTable
-from phasescope.readers.tables.columns import find_columns
+from phasescope.readers.tables.columns import find
 from phasescope.readers.tables.text import read_table
 
 if TYPE_CHECKING:
@@ -37,10 +37,8 @@ def read_region(
         rows = read_table(file)
         *parameters, label = (_column(rows, name, data) for name in (*data.names, "label"))
         words = [str(cell, errors="replace").lower() for cell in rows.columns[label].astype("S")]
-        signs = np.zeros(data.points, int)
-        for row, (point, word) in enumerate(
-            zip(_points(rows, parameters, data), words, strict=True)
-        ):
+        points, signs = _points(rows, parameters, data), np.zeros(data.points, int)
+        for row, (point, word) in enumerate(zip(points, words, strict=True)):
             if word not in _LABELS:
                 raise rows.error(row, label, f"{word[:40]!r} is neither in nor out.")
             if signs[point] * _LABELS[word] < 0:
@@ -54,7 +52,7 @@ def read_region(
 def _column(rows: RawTable, name: str, data: Dataset) -> int:
     # Our own tables rename a parameter that is called like a map, and quote one like a formula.
     renamed = [f"theta_{name}"] * (name != "label")
-    if found := find_columns(rows, [*renamed, name, f"'{name}"]):
+    if found := find(rows, [*renamed, name, f"'{name}"]):
         return found[0]
     raise PhasescopeError(f"It has no column {name}. It needs {', '.join(data.names)} and label.")
 
@@ -71,9 +69,8 @@ def _points(rows: RawTable, columns: list[int], data: Dataset) -> Array:
     points = nearest[:, 0]
     exact = np.isclose(data.theta[points], theta, rtol=1e-9, atol=slack * 1e-6).all(axis=1)
     for row in np.flatnonzero(~exact & ((distances[:, 0] > 1.001) | (distances[:, 1] < 0.999)))[:1]:
-        given, near = (
-            ", ".join(f"{x:.8g}" for x in at) for at in (theta[row], data.theta[points[row]])
-        )
+        near = data.theta[points[row]]
+        given, near = (", ".join(f"{x:.8g}" for x in at) for at in (theta[row], near))
         raise PhasescopeError(
             f"Row {rows.lines[row]} names θ = ({given}), which is no point of the data. "
             f"The nearest is ({near})."

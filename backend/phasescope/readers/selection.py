@@ -4,7 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +28,11 @@ _OF_EACH_FILE = ("layout", "axes", "channels", "transpose", "counts")
 """Options that would mix two readings if they applied to some files only."""
 
 
+class _Kind(NamedTuple):
+    discrete: bool
+    sites: int
+
+
 @dataclass(frozen=True, eq=False)
 class _Attempt:
     file: File
@@ -37,11 +44,16 @@ class _Attempt:
     def shots(self) -> list[Record]:
         return [item for item in self.items if isinstance(item, Record) and item.channels]
 
+    @cached_property
+    def kinds(self) -> list[tuple[_Kind, Record]]:
+        return [(_Kind(is_discrete(r), r.sites), r) for r in self.shots if r.rows]
+
 
 def read_all(files: Sequence[File], log: Log, progress: Progress) -> list[Record]:
     """A file that fails or differs is an error if it resembles the shots, and else is skipped."""
     files = _bundled(files)
-    known = frozenset(_spellings(files) if len(files) > 1 else ())
+    names = {name for file in files for name in sidecars.spellings(file.name)}
+    known = frozenset(name for name in names if len(files) > 1 and not re.fullmatch(NUMBER, name))
 
     def attempt(index: int, sites: int | None = None) -> _Attempt:
         def advance(fraction: float) -> None:
@@ -55,49 +67,49 @@ def read_all(files: Sequence[File], log: Log, progress: Progress) -> list[Record
             return _Attempt(files[index], own, error=error)
 
     attempts = [attempt(index) for index in range(len(files))]
-    kinds = {id(r): (is_discrete(r), r.sites) for a in attempts for r in a.shots if r.rows}
-    weights: Counter[tuple[bool, int]] = Counter()
-    for record in (r for a in attempts for r in a.shots if r.rows):
-        weights[kinds[id(record)]] += record.matrix.size
+    weights: Counter[_Kind] = Counter()
+    for kind, record in (pair for tried in attempts for pair in tried.kinds):
+        # Correlators and other results that lie beside shots are real numbers.
+        weights[kind] += record.matrix.size * (100 if kind.discrete and kind.sites > 1 else 1)
     if not weights:
         return _nothing(attempts)
-    # Correlators and other results that lie beside shots are real numbers.
-    best = max(weights, key=lambda kind: weights[kind] * (100 if kind[0] and kind[1] > 1 else 1))
-    winners = [a.file for a in attempts if any(kinds.get(id(r)) == best for r in a.shots)]
-    patterns, suffixes = {pattern(file.name) for file in winners}, {file.suffix for file in winners}
-    smallest = min(file.path.stat().st_size for file in winners)
-    names = {file.name for file in winners}
-    kept: list[_Attempt] = []
+    [(best, _)] = weights.most_common(1)
     for index, tried in enumerate(attempts):
-        file = tried.file
+        # Bit strings that lost their leading zeros are as wide as those of the other files.
         if getattr(tried.error, "option", None) == "lattice":
-            # Bit strings that lost their leading zeros are as wide as those of the other files.
-            tried = attempt(index, best[1])
-            names |= {file.name} if tried.shots else set()
-        other = [r for r in tried.shots if r.rows and file.name not in names]
-        alike = file.suffix in suffixes and 2 * file.path.stat().st_size >= smallest
-        if tried.error is not None:
-            needed = b"\0" in file.start or alike or BASES_NAME.search(file.name)
-            if pattern(file.name) in patterns or (needed and not isinstance(tried.error, NotShots)):
-                with naming(file.name, file.name):
-                    raise tried.error
-            log.skip(
-                file.name,
-                str(tried.error).split("\n")[0].removesuffix(" If you trust it, convert it:"),
-            )
-        elif other and not (
-            pattern(file.name) in patterns
-            or (kinds[id(other[0])][0] == best[0] and (alike or kinds[id(other[0])][1] > 3))
-        ):
-            what = f"{other[0].rows:,} rows of {other[0].sites:,} values"
-            log.skip(file.name, f"Its {what} are unlike the shots in the other files.")
-        else:
-            kept.append(tried)
+            attempts[index] = attempt(index, best.sites)
+    kept = _like_the_best(attempts, best, log)
     _merge_logs(kept, log)
     items = [item for tried in kept for item in tried.items]
     records = basis_files.with_bases([item for item in items if isinstance(item, Record)])
     tables = [item for item in items if isinstance(item, sidecars.Settings)]
     return _without_copies(sidecars.with_settings(records, tables, log), log)
+
+
+def _like_the_best(attempts: Sequence[_Attempt], best: _Kind, log: Log) -> list[_Attempt]:
+    """Without the files that resemble the usual shots neither in name nor in content."""
+    usual = [tried.file for tried in attempts if best in dict(tried.kinds)]
+    patterns, suffixes = {pattern(file.name) for file in usual}, {file.suffix for file in usual}
+    smallest = min(file.path.stat().st_size for file in usual)
+    kept = []
+    for tried in attempts:
+        file, in_series = tried.file, pattern(tried.file.name) in patterns
+        alike = file.suffix in suffixes and 2 * file.path.stat().st_size >= smallest
+        if tried.error is not None:
+            needed = b"\0" in file.start or alike or BASES_NAME.search(file.name)
+            if in_series or (needed and not isinstance(tried.error, NotShots)):
+                with naming(file.name, file.name):
+                    raise tried.error
+            log.skip(file.name, str(tried.error).partition("\n")[0])
+            continue
+        kind, record = tried.kinds[0] if tried.kinds else (best, None)
+        like_shots = kind.discrete == best.discrete and (alike or kind.sites > 3)
+        if not record or in_series or like_shots:
+            kept.append(tried)
+        else:
+            what = f"{record.rows:,} rows of {record.sites:,} values"
+            log.skip(file.name, f"Its {what} are unlike the shots in the other files.")
+    return kept
 
 
 def _merge_logs(attempts: Sequence[_Attempt], log: Log) -> None:
@@ -145,19 +157,13 @@ def _same(one: Record, other: Record) -> bool:
 
 def _nothing(attempts: Sequence[_Attempt]) -> list[Record]:
     """Raise the most telling error. Records with no rows are left to say what was dropped."""
-    failed = sorted((a for a in attempts if a.error), key=lambda a: isinstance(a.error, NotShots))
-    for tried in failed[:1]:
-        assert tried.error is not None
-        with naming(tried.file.name, tried.file.name):
-            raise tried.error
+    for tried in sorted(attempts, key=lambda tried: isinstance(tried.error, NotShots)):
+        if tried.error:
+            with naming(tried.file.name, tried.file.name):
+                raise tried.error
     if empty := [record for tried in attempts for record in tried.shots]:
         return empty
     raise PhasescopeError(f"{attempts[0].file.name}: It holds bases or θ, but no shots.")
-
-
-def _spellings(files: Sequence[File]) -> set[str]:
-    names = {name for file in files for name in sidecars.spellings(file.name)}
-    return {name for name in names if not re.fullmatch(NUMBER, name)}
 
 
 def _bundled(files: Sequence[File]) -> list[File]:
@@ -171,9 +177,8 @@ def _bundled(files: Sequence[File]) -> list[File]:
         stems = {file.stem: file for file in arrays}
         # With samples_2.npy beside it, samples.npy is one of a series.
         series = {re.sub(r"[\W_]*\d.*", "", name) for name in stems if re.search(r"\d", name)}
-        for main in [f for s, f in stems.items() if SHOTS_NAME.fullmatch(s) and s not in series][
-            :1
-        ]:
+        shots = (stems[name] for name in stems if SHOTS_NAME.fullmatch(name) and name not in series)
+        if main := next(shots, None):
             beside = tuple(file for file in arrays if file is not main)
             bundles[main.name] = replace(main, beside=beside)
             taken |= {file.name for file in beside}

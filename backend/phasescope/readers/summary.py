@@ -54,6 +54,4 @@ def _site_means(data: Dataset) -> list[float | None]:
         seen = ~np.isnan(values)
         totals += weights @ np.where(seen, values, 0)
         shots += weights @ seen
-    return [
-        float(total / count) if count else None for total, count in zip(totals, shots, strict=True)
-    ]
+    return [float(x / n) if n else None for x, n in zip(totals, shots, strict=True)]

@@ -60,3 +60,8 @@ TIME_NAME = _either(r"(?-i:ts?|t_\w+)|.*(time|epoch|clock|sec).*")
 
 def may_be_parameter(name: str) -> bool:
     return not any(kind.fullmatch(name) for kind in (BOOKKEEPING_NAME, COUNT_NAME, TOTAL_NAME))
+
+
+def is_quantity(name: str) -> bool:
+    """Whether it is named for something that is set. A time may as well be a clock's."""
+    return bool(PARAMETER_NAME.fullmatch(name)) and not TIME_NAME.fullmatch(name)

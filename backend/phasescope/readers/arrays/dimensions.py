@@ -19,7 +19,7 @@ from phasescope.readers.arrays.named import (
 )
 from phasescope.readers.errors import Question
 from phasescope.readers.log import Log
-from phasescope.readers.numbers import compact, counts_up, exact
+from phasescope.readers.numbers import compact, exact
 from phasescope.readers.records import Record
 from phasescope.readers.theta.labels import parameters_in
 from phasescope.readers.vocabulary import (
@@ -153,9 +153,8 @@ def _roles(
         shots = repeated[-1:] or unknown[:-1]
         if len(shots) > 1:
             return None
-        lattice = [
-            d for d in unknown if not shots or dimensions.index(d) > dimensions.index(shots[0])
-        ]
+        after = dimensions[dimensions.index(shots[0]) + 1 :] if shots else dimensions
+        lattice = [d for d in unknown if d in after]
         unknown = [d for d in unknown if d not in lattice]
     if not 1 <= len(lattice) <= 3:
         question = f"Which of the dimensions {', '.join(dimensions)} are θ, not shots or sites?"
@@ -163,6 +162,12 @@ def _roles(
     if unknown and not repeated:
         repeated = [unknown.pop()]
     return swept + unknown, repeated, lattice
+
+
+def _counts_up(values: Array) -> bool:
+    """Whether the distinct values are 0, 1, 2, … or 1, 2, 3, …"""
+    distinct = np.unique(values)
+    return distinct[0] in (0, 1) and bool(np.all(np.diff(distinct) == 1))
 
 
 def _is_swept(dimension: str, variables: Variables, may_be_sites: bool) -> bool:
@@ -202,21 +207,14 @@ def _theta(
     """The axes' coordinates, and the variables along dimensions that have none."""
     along = {name: set(variables[name].dims) for name in per_row}
     described = {dimension for name in along if along[name] != {name} for dimension in along[name]}
-    axes = [
-        name
-        for name in swept
-        if name in per_row
-        # A dimension such as `point` only counts what other variables describe.
-        and (
-            name not in described or PARAMETER_NAME.fullmatch(name) or not counts_up(per_row[name])
-        )
-    ]
+    # A dimension such as `point` only counts what other variables describe.
+    counters = {d for d in described if d in per_row and _counts_up(per_row[d])}
+    axes = [d for d in swept if d in per_row and (d not in counters or PARAMETER_NAME.fullmatch(d))]
     others = [name for name in per_row if along[name] != {name} and may_be_parameter(name)]
     wanted = log.listed("parameters", per_row)
-    for name in (name for name in others if along[name] <= set(axes) and name not in wanted):
-        log.skip(
-            name, "It has one value a point, like a result. The option `parameters` can keep it."
-        )
+    for name in others:
+        if along[name] <= set(axes) and name not in wanted:
+            log.skip(name, "It looks like a result. The option `parameters` can keep it.")
     free = [name for name in others if along[name] - set(axes)]
     return {name: per_row[name] for name in (*axes, *free, *wanted)}
 

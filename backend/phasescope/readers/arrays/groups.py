@@ -122,16 +122,14 @@ def holds_shots(name: str, array: Any) -> bool:
     if array.dtype.kind not in "biuf":
         return bool(array.ndim and (array.dtype.names or SHOTS_NAME.fullmatch(name)))
     matrix = array.ndim > 1 and (array.size > max(array.shape) or array.shape[0] == 0)
-    return bool(
-        matrix and not POSITIONS_NAME.fullmatch(name) and not COUPLINGS_NAME.fullmatch(name)
-    )
+    return bool(matrix) and not (POSITIONS_NAME.fullmatch(name) or COUPLINGS_NAME.fullmatch(name))
 
 
 def _holders(groups: Groups, log: Log) -> list[str]:
     """The groups with an array that is named for shots or, failing that, shaped like them."""
     shaped = {
-        g: [k for k, node in held.arrays.items() if holds_shots(k, node)]
-        for g, held in groups.items()
+        path: [name for name, node in group.arrays.items() if holds_shots(name, node)]
+        for path, group in groups.items()
     }
     wanted = log.options.channels
     is_named = SHOTS_NAME.fullmatch if wanted is None else wanted.__contains__

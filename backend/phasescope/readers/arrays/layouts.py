@@ -88,7 +88,7 @@ def find_layout(
     flat = next((layout for layout in layouts if layout.depth == 1), None)
     grid = _grid([layout for layout in layouts if layout.depth > 1], ordered, log)
     if flat and grid:
-        layout = grid if _is_grid(flat, grid, _points(flat, vectors, log), log) else flat
+        layout = grid if _is_grid(flat, grid, vectors, log) else flat
     elif only := flat or grid:
         layout = only
     else:
@@ -135,9 +135,7 @@ def _possible(shape: tuple[int, ...], vectors: Mapping[str, Array], log: Log) ->
         fits = all(name in names for name, names in zip(axes, fitting, strict=False))
         if not fits or not len(set(axes)) == len(axes) < len(shape) - 1:
             known = (",".join(layout.axes) for layout in found if layout.depth > 1)
-            raise Question(
-                f"The axes {', '.join(axes)} do not fit the shape {shape}.", "axes", known
-            )
+            raise Question(f"The axes {', '.join(axes)} do not fit {shape}.", "axes", known)
         found = [Layout(shape, len(axes) + 1, axes)]
     found = [layout for layout in found if 1 <= len(layout.lattice) <= 3]
     if log.options.layout and len(shape) > 2:
@@ -152,10 +150,8 @@ def _grid(grids: list[Layout], ordered: bool, log: Log) -> Layout | None:
     deepest = [grid for grid in grids if grid.depth == grids[-1].depth]
     scattered, grid = grids[0], deepest[0]
     if grid.shots < _FEW_SHOTS <= scattered.shots:
-        question = f"Is it {grid}, or {scattered}?"
-        raise Question(
-            question, "lattice", ("x".join(map(str, g.lattice)) for g in (grid, scattered))
-        )
+        lattices = ("x".join(map(str, layout.lattice)) for layout in (grid, scattered))
+        raise Question(f"Is it {grid}, or {scattered}?", "lattice", lattices)
     spelled = [",".join(grid.axes) for grid in deepest]
     if len(deepest) > 1 and not ordered:
         log.ask("axes", spelled, "Several arrays have the length of one axis. Which are the axes?")
@@ -164,16 +160,10 @@ def _grid(grids: list[Layout], ordered: bool, log: Log) -> Layout | None:
     return grid
 
 
-def _points(flat: Layout, vectors: Mapping[str, Array], log: Log) -> int:
-    """The distinct θ of a list, whether its arrays hold them or they were typed."""
-    if not flat.axes:
-        return math.prod(map(len, typed_axes(log.options.theta or "").values()))
-    return count_points(vectors[name] for name in flat.axes)
-
-
-def _is_grid(flat: Layout, grid: Layout, points: int, log: Log) -> bool:
+def _is_grid(flat: Layout, grid: Layout, vectors: Mapping[str, Array], log: Log) -> bool:
     """Each reading is likely if it gives a point enough shots. One that alone is, is stated."""
-    repeats = flat.shots / points
+    typed = math.prod(map(len, typed_axes(log.options.theta or "").values()))
+    repeats = flat.shots / (count_points(vectors[k] for k in flat.axes) if flat.axes else typed)
     square = len(set(flat.lattice)) == 1
     # A 3D lattice with one shot at each θ is rarer than a few shots of a 2D one.
     enough = grid.shots >= max(_FEW_SHOTS, repeats) or (repeats == 1 and len(flat.lattice) == 3)
@@ -189,11 +179,15 @@ def _is_grid(flat: Layout, grid: Layout, points: int, log: Log) -> bool:
 
 def _check(layout: Layout, vectors: Mapping[str, Array], log: Log, settled: bool) -> None:
     """A layout that is left because an axis is missing or has the wrong length is no answer."""
-    stray = [
-        k for k, v in vectors.items() if k not in layout.axes and len(v) not in (1, layout.sites)
-    ]
+    unused = {len(vector) for name, vector in vectors.items() if name not in layout.axes}
+    stray = unused - {1, layout.sites}
     if stray and not log.options.theta and (layout.hides_shots or not layout.axes):
-        raise _mismatch(layout.shape, vectors)
+        found = ", ".join(f"{key} ({len(vector):,})" for key, vector in list(vectors.items())[:8])
+        raise PhasescopeError(
+            f"The shape {layout.shape} of the shots does not fit the lengths of {found}. A grid is "
+            "(θ₁, …, shots, lattice) with an array for each axis; a list is (shots, lattice) with "
+            "arrays as long as the shots. The option `ignore` leaves arrays out."
+        )
     if settled or log.options.layout == "list":
         return
     if layout.depth > 1 and layout.hides_shots and max(layout.lattice) > layout.shots:
@@ -211,13 +205,4 @@ def _no_axes(shape: tuple[int, ...]) -> Question:
         f"Shape {shape} looks like a grid, but no arrays give its axes. They can be typed, as in "
         f"{example}. For shots of one lattice, set `layout` to list instead.",
         "theta",
-    )
-
-
-def _mismatch(shape: tuple[int, ...], vectors: Mapping[str, Array]) -> PhasescopeError:
-    found = ", ".join(f"{key} ({len(vector):,})" for key, vector in list(vectors.items())[:8])
-    return PhasescopeError(
-        f"The shape {shape} of the shots does not fit the lengths of {found}. A grid is (θ₁, …, "
-        "shots, lattice) with an array for each axis; a list is (shots, lattice) with arrays as "
-        "long as the shots. The option `ignore` leaves arrays out."
     )

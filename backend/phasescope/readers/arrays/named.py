@@ -15,7 +15,7 @@ from phasescope.readers import limits
 from phasescope.readers.arrays.layouts import Layout, find_layout
 from phasescope.readers.errors import NotShots, Question
 from phasescope.readers.log import Log
-from phasescope.readers.numbers import exact, runs
+from phasescope.readers.numbers import exact, in_blocks
 from phasescope.readers.records import Record
 from phasescope.readers.tables import strings
 from phasescope.readers.theta.labels import parameters_in
@@ -43,7 +43,8 @@ def from_arrays(arrays: Mapping[str, Array], log: Log, ordered: bool = True) -> 
     spelling = Record({}) if facts else spell_out(rest, log)
     if not facts:
         _unstack_shadows(rest, log)
-    bases = _bases(rest, log)
+    lettered = next(filter(BASES_NAME.fullmatch, rest), None)
+    bases = None if lettered is None else basis_array(lettered, rest.pop(lettered), log)
     shots = shot_arrays(rest, log, facts.get("channels", ()))
     if not facts and _is_reversed(next(iter(shots.values())).shape, rest, log):
         shots = {key: array.T for key, array in shots.items()}
@@ -151,14 +152,8 @@ def _unstack_shadows(arrays: dict[str, Array], log: Log) -> None:
             return
 
 
-def _bases(arrays: dict[str, Array], log: Log) -> Array | None:
-    """Remove the bases, and return them as indices into `PAULIS`."""
-    key = next(filter(BASES_NAME.fullmatch, arrays), None)
-    return None if key is None else basis_array(key, arrays.pop(key), log)
-
-
 def basis_array(name: str, array: Array, log: Log) -> Array:
-    """From numbers or letters. Strings of several letters get a dimension of sites."""
+    """Indices into `PAULIS`. Strings of several letters get a dimension of sites."""
     if not _is_text(array):
         return strings.basis_indices(array, name, log)
     index = strings.bases(array.ravel().astype("S"), strings.in_entry)
@@ -188,21 +183,17 @@ def _with_couplings(arrays: Mapping[str, Array], shape: tuple[int, ...]) -> dict
         couplings = COUPLINGS_NAME.fullmatch(key)
         if _is_vector(array):
             # Values that share out the first dimension evenly may be meant as its axis.
-            one_point = (
-                couplings
-                and array.size not in shape[:-1]
-                and (key.lower().startswith("coupling") or shape[0] % array.size)
-            )
-            columns = array.reshape(-1, 1) if one_point and array.size > 1 else None
+            axis = shape[0] % array.size == 0 and not key.lower().startswith("coupling")
+            several = bool(couplings) and array.size not in (1, *shape[:-1]) and not axis
         else:
-            named = couplings or SETTINGS_NAME.fullmatch(key)
             per_point = array.ndim == 2 and len(array) == shape[0] and array.shape != shape[:2]
-            columns = array.T if named and per_point else None
-        if columns is None:
-            plain[key] = array
-        else:
+            several = bool(couplings or SETTINGS_NAME.fullmatch(key)) and per_point
+        if several:
             stem = f"{key}_" if couplings else "theta"
+            columns = array.reshape(-1, 1) if _is_vector(array) else array.T
             plain |= {f"{stem}{number}": column for number, column in enumerate(columns, 1)}
+        else:
+            plain[key] = array
     return plain
 
 
@@ -211,7 +202,7 @@ def _is_reversed(shape: tuple[int, ...], arrays: Mapping[str, Array], log: Log) 
     vectors = {k: v.ravel() for k, v in arrays.items() if _is_vector(v) and v.size > 1}
     if all(len(vector) != shape[0] for vector in vectors.values()):
         for key, vector in vectors.items():
-            blocky = 1 < runs(vector) < len(vector) / 4
+            blocky = in_blocks(vector) and np.any(vector != vector[0])
             like_theta = not SITE_NAME.fullmatch(key) if len(shape) > 2 else blocky
             if len(vector) == shape[-1] and like_theta and key not in (log.options.axes or ()):
                 question = f"{key} fits the last dimension of {shape}. Do the sites come first?"

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from phasescope.arrays import Array
+from phasescope.readers.errors import naming
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
 from phasescope.readers.tables import strings
@@ -52,13 +52,8 @@ def _with_partner(record: Record, basis_files: Sequence[Record]) -> Record:
     ranked = sorted(basis_files, key=likeness, reverse=True)
     if not ranked or (len(ranked) > 1 and likeness(ranked[0]) == likeness(ranked[1])):
         raise record.error("No one file of bases has a name that matches it.")
-    partner = ranked[0]
-    if partner.sites != record.sites or partner.rows not in (1, record.rows):
-        raise partner.error(
-            f"It has {partner.rows:,} rows of {partner.sites} bases, but "
-            f"{record.source} has {record.rows:,} shots of {record.sites} sites."
-        )
-    return replace(record, bases=np.broadcast_to(partner.matrix, record.matrix.shape))
+    with naming(f"{ranked[0].source} beside {record.source}", ranked[0].file):
+        return record.with_bases(ranked[0].matrix)
 
 
 def _with_named_bases(records: list[Record]) -> list[Record]:

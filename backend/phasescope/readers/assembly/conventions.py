@@ -54,9 +54,8 @@ def rydberg(pre: Array, post: Array) -> Array:
 
 def with_occupations(record: Record) -> Record:
     """Two channels `pre_sequence` and `post_sequence`, from any format, are one of occupations."""
-    pre, post = (
-        next(filter(name.fullmatch, record.channels), None) for name in (PRE_NAME, POST_NAME)
-    )
+    pre = next(filter(PRE_NAME.fullmatch, record.channels), None)
+    post = next(filter(POST_NAME.fullmatch, record.channels), None)
     if pre is None or post is None:
         return record
     with naming(record.source, record.file):

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from phasescope.arrays import Array
+from phasescope.arrays import WORK_CELLS, Array
 from phasescope.data import Channel, Lattice
 from phasescope.option_types import lengths
 from phasescope.readers.errors import Question
@@ -15,7 +15,6 @@ from phasescope.readers.log import Log
 from phasescope.readers.records import Record
 
 _MOST_SITES = 400
-_MOST_CELLS = 2**21
 
 
 def lattice(records: Sequence[Record], channel: Channel, log: Log) -> Lattice:
@@ -103,10 +102,8 @@ def _positions(record: Record) -> Array:
     positions = np.array(record.positions, float, ndmin=1)
     if positions.shape in ((record.sites,), (record.sites, 1)):
         positions = np.column_stack([positions, np.zeros(record.sites)])
-    if (
-        positions.shape not in ((record.sites, 2), (record.sites, 3))
-        or not np.isfinite(positions).all()
-    ):
+    shaped = positions.shape in ((record.sites, 2), (record.sites, 3))
+    if not shaped or not np.isfinite(positions).all():
         raise record.error(f"positions must be finite, with shape ({record.sites}, 2 or 3).")
     if len(np.unique(positions, axis=0)) < record.sites:
         raise record.error("Two sites have the same position.")
@@ -168,7 +165,7 @@ def _propose(channel: Channel) -> tuple[str, str]:
 def _couplings(channel: Channel) -> Array:
     """|Partial correlation| of the first sites, in units of its noise, with the noise at 0."""
     rows, sites = channel.values.shape
-    taken = np.linspace(0, rows - 1, min(rows, max(_MOST_CELLS // sites, 2000))).astype(int)
+    taken = np.linspace(0, rows - 1, min(rows, max(WORK_CELLS // 2 // sites, 2000))).astype(int)
     values = channel.numbers(taken)[:, :_MOST_SITES].astype(float)
     if channel.kind == "angle":
         values = np.concatenate([np.cos(values), np.sin(values)])

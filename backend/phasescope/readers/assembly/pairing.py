@@ -27,20 +27,15 @@ def pairing(
     starts = np.cumsum(sweep.sizes) - sweep.sizes
     block_shots = np.add.reduceat(shots, starts, dtype=np.int64)
     record_of_block = np.searchsorted(np.cumsum([r.rows for r in records]), starts, side="right")
-    own = np.split(np.arange(len(starts)), np.flatnonzero(np.diff(record_of_block)) + 1)
-    parts: dict[str, list[Array]] = {}
-    for record, blocks in zip(records, own, strict=True):
-        parts.setdefault(record.source, []).append(blocks)
+    blocks: dict[str, list[int]] = {}
+    for block, record in enumerate(record_of_block.tolist()):
+        blocks.setdefault(records[record].source, []).append(block)
     files = []
-    for source, pieces in parts.items():
-        blocks = np.concatenate(pieces)
-        spans = {
-            parameter.name: (float(column.min()), float(column.max()))
-            for parameter, column in zip(sweep.parameters, sweep.theta[blocks].T, strict=True)
-        }
-        files.append(
-            FileTheta(source, int(block_shots[blocks].sum()), len(np.unique(points[blocks])), spans)
-        )
+    for source, own in blocks.items():
+        columns = zip(sweep.parameters, sweep.theta[own].T, strict=True)
+        spans = {p.name: (float(column.min()), float(column.max())) for p, column in columns}
+        count = len(np.unique(points[own]))
+        files.append(FileTheta(source, int(block_shots[own].sum()), count, spans))
     return tuple(sorted(files, key=lambda file: list(file.theta.values())))
 
 

@@ -99,19 +99,17 @@ def _check(record: Record, first: Record) -> None:
     )
     if not alike or (record.bases is None) != (first.bases is None):
         raise PhasescopeError(f"It does not hold the same channels and bases as {first.source}.")
-    if record.counts is not None:
-        counts = record.counts
-        wrong = ~((counts >= 0) & (counts == np.round(counts)))
-        if wrong.any():
-            row = int(np.argmax(wrong))
-            if np.isnan(counts[row]):
-                raise PhasescopeError(f"The count is missing in {record.place(row)}.")
-            raise PhasescopeError(
-                f"The count in {record.place(row)} is {counts[row]:g}, but it must be a whole "
-                "number of shots. Weights and probabilities carry no error bars: multiply "
-                "them by the shots, or leave them out with the option `ignore`."
-            )
-        limits.check(counts.max(), limits.SHOTS, f"shots in {record.place(int(counts.argmax()))}")
+    if (counts := record.counts) is None:
+        return
+    for row in np.flatnonzero(~((counts >= 0) & (counts == np.round(counts))))[:1]:
+        if np.isnan(counts[row]):
+            raise PhasescopeError(f"The count is missing in {record.place(row)}.")
+        raise PhasescopeError(
+            f"The count in {record.place(row)} is {counts[row]:g}, but it must be a whole "
+            "number of shots. Weights and probabilities carry no error bars: multiply "
+            "them by the shots, or leave them out with the option `ignore`."
+        )
+    limits.check(counts.max(), limits.SHOTS, f"shots in {record.place(int(counts.argmax()))}")
 
 
 def _no_shots(record: Record, dropped: Counter[str]) -> PhasescopeError:
@@ -124,9 +122,7 @@ def _unwanted(records: Sequence[Record], channels: Sequence[Channel], log: Log) 
     unwanted = {}
     atoms = np.repeat([record.atoms for record in records], [record.rows for record in records])
     if log.apply("empty_sites") or atoms.any():
-        gaps = np.any(
-            [_missing(channel, channel.values).any(axis=1) for channel in channels], axis=0
-        )
+        gaps = np.any([_missing(c, c.values).any(axis=1) for c in channels], axis=0)
         gaps &= True if log.options.empty_sites else atoms
         full = len(gaps) - np.count_nonzero(gaps)
         default = "drop" if 2 * full >= len(gaps) else "missing"

@@ -1,22 +1,22 @@
 """From the numbers in records to channels: their kind, their coding and their missing sites."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from phasescope.arrays import Array
+from phasescope.arrays import WORK_CELLS, Array, slices
 from phasescope.data import MISSING, Channel
 from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
 from phasescope.readers.errors import Question, UnusedOption
 from phasescope.readers.log import Log
+from phasescope.readers.numbers import SAMPLE
 from phasescope.readers.records import Record
 from phasescope.readers.vocabulary import ANGLE_NAME
 
-_CELLS = 2**20
 _BLUR = 1e-4
-"""The share of a site's standard deviation that rounding may reach."""
+"""The share of a site's range that rounding may reach."""
 _NAMES = {"snapshots": "n", "bits": "n", "angles": "phi"}
 
 
@@ -25,9 +25,7 @@ def channels(records: Sequence[Record], log: Log) -> list[Channel]:
     asked = log.apply("kind")
     if asked is not None and len(asked) != len(keys):
         raise Question(f"Give one kind for each of the channels {', '.join(keys)}.", "kind")
-    made = [
-        _channel(records, index, asked[index] if asked else None, log) for index in range(len(keys))
-    ]
+    made = [_channel(records, n, kind, log) for n, kind in enumerate(asked or [None] * len(keys))]
     kinds = ",".join(channel.kind for channel in made)
     if "pauli" not in kinds and not records[0].facts and not all(c.binary for c in made):
         others = ["levels", "real", "angle"] if len(made) == 1 else []
@@ -37,7 +35,7 @@ def channels(records: Sequence[Record], log: Log) -> list[Channel]:
 
 def is_discrete(record: Record) -> bool:
     """Whether the first rows of some channel look like levels."""
-    starts = (values[: _CELLS // 100 // record.sites + 1] for values in record.channels.values())
+    starts = (values[: SAMPLE // record.sites + 1] for values in record.channels.values())
     return any(_like_levels(_alphabet([start], None)) for start in starts)
 
 
@@ -51,9 +49,7 @@ def _channel(records: Sequence[Record], index: int, kind: str | None, log: Log) 
     bases = [r.bases for r in records if r.bases is not None]
     pauli = bool(bases) and known.get("kind", "pauli" if index == 0 else "") == "pauli"
     if pauli and kind not in (None, "levels"):
-        raise UnusedOption(
-            f"The option `kind` cannot make {kind} values of Pauli outcomes.", "kind"
-        )
+        raise UnusedOption(f"The option `kind` cannot make Pauli outcomes {kind}.", "kind")
     stated = pauli or any(record.levels for record in records)
     kind = kind or ("levels" if stated else known.get("kind") or _named_kind(key, first.source))
     found = _alphabet(arrays, log.apply("missing")) if kind in (None, "levels") else None
@@ -69,7 +65,8 @@ def _channel(records: Sequence[Record], index: int, kind: str | None, log: Log) 
         raise first.error(f"{key} has more than {limits.LEVELS} values, too many for levels.")
     stored = [float(value) for value in known.get("coding", ())]
     alphabet = sorted(stored) if set(found) <= set(stored) else _completed(sorted(found))
-    numbers = _meaning(alphabet, pauli, bool(stored), _bare_strings(records), log)
+    bare = any(record.bit_order == "unstated" for record in records)
+    numbers = _meaning(alphabet, pauli, bool(stored), bare, log)
     coding = sorted(set(numbers), reverse=pauli)
     if pauli and coding != [1, -1]:
         raise first.error(f"Pauli outcomes must be 0/1 or ±1, not {_listed(alphabet)}.")
@@ -89,21 +86,10 @@ def _named_kind(key: str, source: str) -> str | None:
     return "angle" if in_file or ANGLE_NAME.fullmatch(key) else None
 
 
-def _chunks(arrays: Sequence[Array]) -> Iterator[tuple[slice, Array]]:
-    """Pieces of the arrays, each with its rows in their concatenation."""
-    done = 0
-    for array in arrays:
-        step = _CELLS // array.shape[1] + 1
-        for start in range(0, len(array), step):
-            chunk = array[start : start + step]
-            yield slice(done, done + len(chunk)), chunk
-            done += len(chunk)
-
-
 def _alphabet(arrays: Sequence[Array], missing: float | None) -> dict[float, int] | None:
     """How often each value occurs, or None if there are too many values for levels."""
     found: dict[float, int] = {}
-    for _, chunk in _chunks(arrays):
+    for chunk in (array[rows] for array in arrays for rows in slices(*array.shape)):
         chunk = chunk.astype(np.float32) if chunk.dtype == np.float16 else chunk
         times = [np.count_nonzero(chunk == value) for value in found]
         if sum(times) + np.count_nonzero(chunk != chunk) == chunk.size:
@@ -119,9 +105,8 @@ def _alphabet(arrays: Sequence[Array], missing: float | None) -> dict[float, int
 
 
 def _like_levels(found: dict[float, int] | None) -> bool:
-    if found is None:
-        return False
-    return all(value.is_integer() for value in found) or all(value % 1 == 0.5 for value in found)
+    """Whether the values are few, and all whole or all halves."""
+    return found is not None and any(all(x % 1 == part for x in found) for part in (0, 0.5))
 
 
 def _refuse_strays(
@@ -158,13 +143,8 @@ def _completed(values: list[float]) -> list[float]:
     return values if len(values) > 1 else sorted([0.0, *values])
 
 
-def _bare_strings(records: Sequence[Record]) -> bool:
-    """Whether some shots are bit strings that do not say who wrote them."""
-    return any(record.bit_order == "unstated" for record in records)
-
-
 def _meaning(alphabet: list[float], pauli: bool, stated: bool, bare: bool, log: Log) -> list[float]:
-    """The number that each value of the file stands for."""
+    """The number that each value stands for. `bare` bit strings do not say who wrote them."""
     numbers = [1.0, -1.0] if pauli and alphabet == [0, 1] else alphabet
     if len(alphabet) == 2 and not stated:
         others = ["1,-1", "-1,1"] if pauli else ["0,1", "1,0", "-1,1", "1,-1"]
@@ -191,43 +171,38 @@ def _levels(arrays: Sequence[Array], alphabet: list[float], index: list[int]) ->
     if unchanged and only.min() >= 0 and only.max() <= alphabet[-1]:
         return only.view(np.int8)
     levels = np.full((sum(map(len, arrays)), only.shape[1]), MISSING, np.int8)
-    for rows, chunk in _chunks(arrays):
-        for value, level in zip(alphabet, index, strict=True):
-            levels[rows] += (chunk == value).view(np.int8) * np.int8(level - MISSING)
+    for array, own in zip(arrays, _split_like(levels, arrays), strict=True):
+        for rows in slices(*array.shape):
+            for value, level in zip(alphabet, index, strict=True):
+                own[rows] += (array[rows] == value).view(np.int8) * np.int8(level - MISSING)
     return levels
+
+
+def _split_like(joined: Array, arrays: Sequence[Array]) -> list[Array]:
+    return np.split(joined, np.cumsum([len(array) for array in arrays[:-1]], dtype=int))
 
 
 def _needs_double(arrays: Sequence[Array], missing: float | None) -> bool:
     """Whether some site's offset is so large that single precision would blur its variation."""
-    if all(np.can_cast(array.dtype, np.float32) for array in arrays):
-        return False
-    step = sum(array.size for array in arrays) // _CELLS + 1
-    sample = np.ma.masked_invalid(np.concatenate([array[::step] for array in arrays], dtype=float))
-    if missing is not None:
-        sample = np.ma.masked_equal(sample, missing)
-    with np.errstate(over="ignore"):  # Such values are refused later.
-        spread = sample.std(axis=0)
-    rounding = np.finfo(np.float32).eps * np.abs(sample.mean(axis=0))
-    varying = np.ma.ptp(sample, axis=0) > 0
-    return bool(np.ma.filled(varying & (rounding > _BLUR * spread), False).any())
+    step = sum(array.size for array in arrays) // WORK_CELLS + 1
+    sample = np.concatenate([array[::step] for array in arrays], dtype=float)
+    sample[sample == missing] = np.nan
+    spread = np.fmax.reduce(sample) - np.fmin.reduce(sample)
+    error = np.fmax.reduce(np.abs(sample - sample.astype(np.float32)))
+    return bool(np.any((spread > 0) & (error > _BLUR * spread)))
 
 
 def _reals(records: Sequence[Record], arrays: Sequence[Array], log: Log, angles: bool) -> Array:
     missing = log.apply("missing")
-    precision = np.float64 if not angles and _needs_double(arrays, missing) else np.float32
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", invalid="ignore"):  # Such values are refused below.
+        precision = np.float64 if not angles and _needs_double(arrays, missing) else np.float32
         values = np.concatenate(arrays, dtype=precision, casting="unsafe")
     if missing is not None:
         values[values == missing] = np.nan
     # Squares must stay finite in single precision. Angles beyond a few turns are degrees.
     bound = 8 * np.pi if angles else 1e15
-    ends = np.cumsum([record.rows for record in records])
-    for rows, chunk in _chunks([values]):
-        if (wrong := np.abs(chunk) > bound).any():
-            row = rows.start + int(np.argmax(wrong.any(axis=1)))
-            which = int(np.searchsorted(ends, row, side="right"))
-            record = records[which]
-            cause = "is no angle in radians" if angles else "is too large for a measurement"
-            place = record.place(row - ends[which] + record.rows)
-            raise record.error(f"In {place}, {chunk[wrong][0]:g} {cause}.")
+    cause = "is no angle in radians" if angles else "is too large for a measurement"
+    for record, own in zip(records, _split_like(values, arrays), strict=True):
+        for row, site in np.argwhere((own > bound) | (own < -bound))[:1]:
+            raise record.error(f"In {record.place(row)}, {own[row, site]:g} {cause}.")
     return values

@@ -99,12 +99,8 @@ def _object(node: dict[str, Any], log: Log, basis: str) -> Iterator[Record]:
         inner = ((k, _with_axes(v, axes)) for k, v in node.items() if k not in {*repeats, *axes})
         found = _children(inner, log, basis)
         parallel = {len(items) for key, items in lists.items() if key not in axes}
-        own = {
-            k: v
-            for k, v in axes.items()
-            if COUPLINGS_NAME.fullmatch(str(k)) and len(v) not in parallel
-        }
-        metadata |= numbers_in(own)
+        couplings = {k: v for k, v in axes.items() if COUPLINGS_NAME.fullmatch(str(k))}
+        metadata |= numbers_in({k: v for k, v in couplings.items() if len(v) not in parallel})
     for record in found:
         yield replace(record, metadata={**metadata, **record.metadata})
 
@@ -162,10 +158,8 @@ def _is_rows(items: list[Any]) -> bool:
         return False
     values = list(items[0].values())
     inner = [item for value in values if isinstance(value, list) for item in value]
-    nested = not all(_is_scalar(value) or isinstance(value, list) for value in values)
-    if nested or not all(
-        isinstance(item, int | float | None) or item in [*PAULIS] for item in inner
-    ):
+    flat = all(_is_scalar(value) or isinstance(value, list) for value in values)
+    if not flat or not all(isinstance(x, int | float | None) or x in [*PAULIS] for x in inner):
         return False
     sites = [k for k, v in items[0].items() if re.fullmatch(r"\D+\d+", str(k)) and v in (0, 1, -1)]
     strings = [v for v in values if isinstance(v, str) and is_string(v) and len(v) > 1]
@@ -178,13 +172,8 @@ def _is_scalar(value: Any) -> bool:
 
 def _is_pairs(items: list[Any]) -> bool:
     """Whether each item is a value of θ and the shots that were taken there."""
-    return all(
-        isinstance(item, list)
-        and len(item) == 2
-        and isinstance(item[0], int | float)
-        and not _is_scalar(item[1])
-        for item in items
-    )
+    pairs = all(isinstance(item, list) and len(item) == 2 for item in items)
+    return pairs and all(isinstance(at, int | float) and not _is_scalar(x) for at, x in items)
 
 
 def _is_matrix(value: Any) -> bool:

@@ -19,7 +19,7 @@ from phasescope.readers.errors import NotShots, naming
 from phasescope.readers.files import File
 from phasescope.readers.formats import pickles
 from phasescope.readers.log import Log
-from phasescope.readers.numbers import exact, is_bit_like, runs
+from phasescope.readers.numbers import exact, in_blocks, is_bit_like
 from phasescope.readers.records import Record
 from phasescope.readers.tables.frames import from_columns
 from phasescope.readers.tables.shots import from_table
@@ -87,7 +87,7 @@ def _lone_array(file: File, log: Log) -> Item:
 def from_array(array: Array, log: Log) -> Record:
     """One array with no name: a table if it has fields, text or a column of θ, and else shots."""
     if array.dtype.names:
-        return from_table(from_columns({name: array[name] for name in array.dtype.names}), log)
+        return from_series({"snapshots": array}, log)[0]
     if array.dtype.kind in "SU" and array.ndim == 1:
         return from_table(from_columns({"bits": array}), log)
     if array.ndim == 2 and array.shape[1] > 3 and array.dtype.kind in "iuf" and _has_theta(array):
@@ -99,7 +99,7 @@ def _has_theta(array: Array) -> bool:
     """Whether a column at an end stays the same for blocks of shots, at values of its own."""
     inner = array[:2000, 1:-1][:, -8:]
     return any(
-        4 * runs(column) <= len(column)
+        in_blocks(column)
         and not np.isin(column[column == column], [-1, 0, 1, *np.unique(inner)]).all()
         for column in (array[:, 0], array[:, -1])
     )

@@ -15,6 +15,9 @@ from phasescope.readers.numbers import compact
 NARROW = 6
 """In a table of so few columns, any may hold the shots, so all keep their spelling."""
 
+Numbers = dict[int, Array]
+"""Some columns of a table as numbers, by their indices."""
+
 _WORDS = dict.fromkeys(["", "na", "n/a", "#n/a", "null", "none", "-", "?"], math.nan)
 _WORDS |= {"true": 1.0, "false": 0.0, "up": 1.0, "down": -1.0, "↑": 1.0, "↓": -1.0}
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,.'’ \u00a0\u202f])\d{3}(\1\d{3})*(?!\1)([.,]\d+)?")
@@ -78,6 +81,11 @@ class RawTable:
         chosen = cells[:: len(cells) // 200 + 1] if cells.dtype.kind == "S" else cells[:0]
         return [cell.decode(errors="replace").strip() for cell in chosen]
 
+    def mostly(self, column: int, kind: str) -> bool:
+        """Whether most cells of a column of text are of this `sort`."""
+        kinds: list[str] = [found for found in map(sort, self.sample(column)) if found != "empty"]
+        return 2 * kinds.count(kind) > len(kinds)
+
     def numbers(self, column: int, unit: str = "", whole: bool = False) -> Array:
         """A column as numbers, each perhaps followed by `unit`. `whole` ones have no decimals."""
         cells = self.columns[column]
@@ -91,12 +99,8 @@ class RawTable:
         # A mark groups thousands only where the file uses it so, and other numbers have none.
         others = [text for text in texts if not _DOUBTFUL.fullmatch(text)]
         marks = {texts[i][-4] for i in doubtful}
-        if (
-            whole
-            and others
-            and marks <= set(self.grouping)
-            and not any(map(_FRACTION.fullmatch, others))
-        ):
+        fractions = any(map(_FRACTION.fullmatch, others))
+        if whole and others and marks <= set(self.grouping) and not fractions:
             for i in doubtful:
                 texts[i] = re.sub("[.,]", "", texts[i])
         elif any(re.fullmatch(r"[1-9]\d\d", text) for text in texts) or (whole and not others):

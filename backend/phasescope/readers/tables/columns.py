@@ -1,37 +1,28 @@
 """Columns of a table that are no sites: finding them by name, parameters, counters and counts."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.readers.log import Log
-from phasescope.readers.numbers import count_points, exact, runs
+from phasescope.readers.numbers import SAMPLE, count_points, exact, in_blocks
 from phasescope.readers.records import Record
-from phasescope.readers.tables.cells import RawTable, sort
+from phasescope.readers.tables.cells import Numbers, RawTable
 from phasescope.readers.theta.labels import NUMBER, split_unit
-from phasescope.readers.vocabulary import COUNT_NAME, PARAMETER_NAME, TIME_NAME, TOTAL_NAME
-
-_SAMPLE = 20_000
+from phasescope.readers.vocabulary import COUNT_NAME, PARAMETER_NAME, TOTAL_NAME, is_quantity
 
 
-def listed_columns(table: RawTable, option: str, log: Log) -> list[int]:
+def listed(table: RawTable, option: str, log: Log) -> list[int]:
     """The columns that an option lists."""
-    found = {item: find_columns(table, [item]) for item in getattr(log.options, option) or ()}
+    found = {item: find(table, [item]) for item in getattr(log.options, option) or ()}
     log.apply(option, *(item for item, columns in found.items() if columns))
     return [column for columns in found.values() for column in columns]
 
 
-def mostly(sample: Sequence[str], kind: str) -> bool:
-    kinds: list[str] = [found for found in map(sort, sample) if found != "empty"]
-    return 2 * kinds.count(kind) > len(kinds)
-
-
-def find_columns(table: RawTable, wanted: Iterable[str] | None) -> list[int]:
+def find(table: RawTable, wanted: Iterable[str]) -> list[int]:
     """The columns with these names, in any case, or else with these numbers from 1."""
-    if not wanted:
-        return []
     index = {str(column + 1): column for column in range(len(table.names))}
     for spell in (str.casefold, str):
         index |= {spell(split_unit(name)[0]): c for c, name in enumerate(table.names) if name}
@@ -39,25 +30,21 @@ def find_columns(table: RawTable, wanted: Iterable[str] | None) -> list[int]:
     return [column for column in found if column is not None]
 
 
-def numeric_columns(
-    table: RawTable, columns: Iterable[int], log: Log
-) -> tuple[dict[int, Array], dict[int, str]]:
+def numeric(table: RawTable, columns: Iterable[int], log: Log) -> tuple[Numbers, dict[int, str]]:
     """The columns that hold numbers, and the units that their cells end with."""
-    numbers: dict[int, Array] = {}
+    numbers: Numbers = {}
     units = {}
     for column in columns:
-        sample = table.sample(column)
-        if mostly(sample, "word"):
-            quantity = re.fullmatch(rf"{NUMBER}\s*([^\W\d]{{1,4}}|%|°C?)", sample[0])
+        if table.mostly(column, "word"):
+            quantity = re.fullmatch(rf"{NUMBER}\s*([^\W\d]{{1,4}}|%|°C?)", table.sample(column)[0])
             if not quantity:
                 log.skip(table.title(column), "It holds text.")
                 continue
             units[column] = quantity[1]
         name, inner = table.names[column], numbers and column < len(table.names) - 1
         counts = COUNT_NAME.fullmatch(name)
-        values = (
-            counts_in(table, column) if counts else table.numbers(column, units.get(column, ""))
-        )
+        unit = units.get(column, "")
+        values = counts_in(table, column) if counts else table.numbers(column, unit)
         # An empty column matters if it is a site that was never measured, or should hold values.
         site = re.search(r"\d", name) or (inner and not any(table.names))
         needed = site or counts or PARAMETER_NAME.fullmatch(name)
@@ -74,8 +61,8 @@ def counts_in(table: RawTable, column: int) -> Array:
     return table.numbers(column, whole=not weight).astype(float)
 
 
-def named_columns(
-    table: RawTable, numbers: dict[int, Array], units: dict[int, str]
+def named(
+    table: RawTable, numbers: Numbers, units: dict[int, str]
 ) -> tuple[dict[str, Array], dict[str, str]]:
     theta, named_units = {}, {}
     for order, (column, values) in enumerate(numbers.items(), 1):
@@ -86,12 +73,10 @@ def named_columns(
     return theta, named_units
 
 
-def is_counter(table: RawTable, column: int, numbers: dict[int, Array]) -> bool:
+def is_counter(table: RawTable, column: int, numbers: Numbers) -> bool:
     """Whether it goes up by one in every row, starting anew only where another column changes."""
     steps = np.diff(numbers[column].astype(float)) != 1
-    name = table.names[column]
-    symbol = PARAMETER_NAME.fullmatch(name) and not TIME_NAME.fullmatch(name)
-    if symbol or len(steps) < 3 or steps.mean() > 0.25:
+    if is_quantity(table.names[column]) or len(steps) < 3 or steps.mean() > 0.25:
         return False
     for other in (values for index, values in numbers.items() if index != column):
         changes = other[1:] != other[:-1]
@@ -99,8 +84,8 @@ def is_counter(table: RawTable, column: int, numbers: dict[int, Array]) -> bool:
     return not steps.any()
 
 
-def count_column(
-    table: RawTable, numbers: dict[int, Array], record: Record, strings: bool, log: Log
+def unnamed_counts(
+    table: RawTable, numbers: Numbers, record: Record, strings: bool, log: Log
 ) -> list[int]:
     """A column not named for it is the count if no shot repeats and its values are no blocks."""
     totals = [column for column in numbers if TOTAL_NAME.fullmatch(table.names[column])]
@@ -115,13 +100,13 @@ def count_column(
             grouped = np.all(table.numbers(column, whole=True) % 1 == 0)
             if not grouped and (not suggestive or abs(values.sum() / points - 1) > 0.02):
                 continue
-        rest = [v[:_SAMPLE, None] for c, v in numbers.items() if c != column]
-        rest += [a[:_SAMPLE, :200] for a in (record.matrix, record.bases) if a is not None]
+        rest = [v[:SAMPLE, None] for c, v in numbers.items() if c != column]
+        rest += [a[:SAMPLE, :200] for a in (record.matrix, record.bases) if a is not None]
         keys = np.nan_to_num(np.hstack(rest, dtype=np.float32), nan=-9)
         _, times = np.unique(values, return_counts=True)
         blocks = times.min() >= 5 and np.mean(values == 1) < 0.8
         scanned = column not in totals and np.mean(values == 1) < 0.6
-        blocks &= scanned or 4 * runs(values) <= len(values)
+        blocks &= scanned or in_blocks(values)
         if not blocks and len({key.tobytes() for key in keys}) == len(keys):
             reason = "No shot is repeated, and this column is unlike a parameter."
             log.choose("counts", name or str(column + 1), ["none"], reason)

@@ -42,8 +42,6 @@ def find_heading(rows: Sequence[Sequence[str]]) -> Heading:
         statistics.mode([sorts[cell] for cell in column if sorts[cell] != "empty"] or ["empty"])
         for column in zip(*body, strict=True)
     ]
-    if not {"value", "bases"} & set(usual):
-        raise NotShots("It has no rows of numbers or bit strings.")
     used = [column for column, kind in enumerate(usual) if kind != "empty"]
 
     def is_values(row: Sequence[str]) -> bool:
@@ -55,12 +53,11 @@ def find_heading(rows: Sequence[Sequence[str]]) -> Heading:
         if all(expected) and expected and (len(row) >= width or "word" not in found):
             return not _is_numbering(row, body) or row is body[0]
         # A row with a typing error is no title: it must be reported.
-        return (
-            len(row) >= width > 2 and 2 * sum(expected) > len(used) and not _is_numbering(row, [])
-        )
+        mostly = len(row) >= width > 2 and 2 * sum(expected) > len(used)
+        return mostly and not _is_numbering(row, [])
 
     start = next((index for index, row in enumerate(rows) if is_values(row)), len(rows))
-    if start == len(rows):
+    if start == len(rows) or not {"value", "bases"} & set(usual):
         raise NotShots("It has no rows of numbers or bit strings.")
     while start and _is_flawed(rows[:start], body):
         start -= 1
@@ -93,11 +90,8 @@ def _needs_spelling(cell: str) -> bool:
     if cell.isdigit():
         return len(cell) > 1 and (cell[0] == "0" or (len(cell) > 3 and max(cell) < "3"))
     signs = len(cell) > 1 and not cell.strip("+0-")
-    return (
-        signs
-        or cell[:2] in ("0x", "0b")
-        or (sort(cell) == "value" and bool(set(cell) & set(" [(|'rg=")))
-    )
+    wrapped = sort(cell) == "value" and bool(set(cell) & set(" [(|'rg="))
+    return signs or wrapped or cell[:2] in ("0x", "0b")
 
 
 def _is_numbering(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:

@@ -1,7 +1,7 @@
 """Which columns of a table are the sites: one of bit strings, a numbered family, or a run."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,8 +9,8 @@ from phasescope.arrays import Array
 from phasescope.readers import limits
 from phasescope.readers.errors import NotShots, Question
 from phasescope.readers.log import Log
-from phasescope.readers.numbers import is_bit_like, runs
-from phasescope.readers.tables.cells import RawTable, is_string
+from phasescope.readers.numbers import SAMPLE, in_blocks, is_bit_like, runs
+from phasescope.readers.tables.cells import Numbers, RawTable, is_string
 from phasescope.readers.vocabulary import (
     BOOKKEEPING_NAME,
     COUNT_NAME,
@@ -25,7 +25,6 @@ _STRING_NAME = re.compile(
     re.I,
 )
 _NUMBERED = re.compile(r"(\D*)(\d+)(?:\D{1,3}(\d+))?(?:\D{1,3}(\d+))?(\D*)")
-_SAMPLE = 20_000
 
 Family = dict[tuple[int, ...], int]
 """The column of each site's one to three numbers."""
@@ -58,30 +57,24 @@ def _string_column(table: RawTable, free: Sequence[int], log: Log) -> int | None
                 ranks[column] = (not plain, named, longest, len(set(fitting)))
     certain = [table.title(column) for column, rank in ranks.items() if rank[0] and rank[2] > 3]
     if len(certain) > 1 and all(table.names[column] for column in ranks):
-        raise Question(
-            "Several columns hold bit strings. Which are the shots?", "channels", certain
-        )
+        raise Question("Several columns hold bit strings. Which are shots?", "channels", certain)
     best = max(ranks, key=ranks.__getitem__, default=None)
     if best is None or ranks[best][1]:
         return best
     # An unnamed θ of 10, or a padded shot number, can look like a bit string.
-    bits = [
-        c
-        for c in free
-        if c != best and set(table.sample(c) or _texts(table, c)) <= {"0", "1", "-1"}
-    ]
+    bits = [c for c in free if c != best and _is_bit_column(table, c)]
     doubtful = not ranks[best][0] or BOOKKEEPING_NAME.fullmatch(table.names[best] or "-")
     return None if doubtful and (len(bits) > 1 or len(free) > 8) else best
 
 
-def _texts(table: RawTable, column: int) -> list[str]:
-    return [f"{value:g}" for value in table.columns[column][:200]]
+def _is_bit_column(table: RawTable, column: int) -> bool:
+    sample = table.sample(column)
+    return set(sample) <= {"0", "1", "-1"} if sample else is_bit_like(table.columns[column])
 
 
 def _is_bits(cell: str, named: bool) -> bool:
-    if re.fullmatch(r"[01]{2,}\.0|1[.,][01]*[eE]\+?(09|[1-9]\d+)|1[eE]\+\d\d", cell):
-        return True
-    if re.fullmatch(r"[-+0]{2,}", cell):
+    # Bit strings that became floats, and signs.
+    if re.fullmatch(r"[01]{2,}\.0|1[.,][01]*[eE]\+?(09|[1-9]\d+)|1[eE]\+\d\d|[-+0]{2,}", cell):
         return True
     if not is_string(cell) or re.fullmatch(r"-\d+|-?\d+,\d+", cell):
         return False
@@ -90,7 +83,7 @@ def _is_bits(cell: str, named: bool) -> bool:
     return levels or (len(digits) > 5 and max(digits) < "3") or cell.lower().startswith("0x")
 
 
-def families(table: RawTable, numbers: Mapping[int, Array]) -> dict[str, Family]:
+def families(table: RawTable, numbers: Numbers) -> dict[str, Family]:
     """The channels among columns named like `s0`, `q[3]` or `r1c2`, by their common word."""
     found: dict[str, Family] = {}
     for column in numbers:
@@ -107,8 +100,8 @@ def families(table: RawTable, numbers: Mapping[int, Array]) -> dict[str, Family]
     def is_couplings(word: str, family: Family) -> bool:
         """Many parameters are numbered like sites, but hold the same real value for a point."""
         values = first(family)
-        real = np.any(values[:_SAMPLE] % 0.5 > 0) and _repeats(values) >= 4
-        return bool(COUPLINGS_NAME.fullmatch(word) or (real and 4 * runs(values) <= len(values)))
+        real = np.any(values[:SAMPLE] % 0.5 > 0) and _repeats(values) >= 4
+        return bool(COUPLINGS_NAME.fullmatch(word) or (real and in_blocks(values)))
 
     found = {word: own for word, own in found.items() if not is_couplings(word, own)} or found
     main = max(
@@ -128,15 +121,15 @@ def families(table: RawTable, numbers: Mapping[int, Array]) -> dict[str, Family]
 
 
 def _is_setting(values: Array) -> bool:
-    return 4 * runs(values) <= len(values) or (not is_bit_like(values) and _repeats(values) >= 4)
+    return in_blocks(values) or (not is_bit_like(values) and _repeats(values) >= 4)
 
 
 def _repeats(values: Array) -> float:
     """The mean number of rows that share a value."""
-    return min(len(values), _SAMPLE) / len(np.unique(values[:_SAMPLE]))
+    return min(len(values), SAMPLE) / len(np.unique(values[:SAMPLE]))
 
 
-def run_of_sites(table: RawTable, numbers: Mapping[int, Array], log: Log) -> list[int]:
+def run_of_sites(table: RawTable, numbers: Numbers, log: Log) -> list[int]:
     """The columns that are left once those unlike the inner ones are peeled off both ends."""
     columns = list(numbers)
     middle = columns[len(columns) // 3 : len(columns) - len(columns) // 3][:50]

@@ -53,10 +53,7 @@ def _spelled(key: Any) -> str:
 
 def in_basis(record: Record, letters: str) -> Record:
     """With every shot measured in these bases: one letter for all sites, or one for each."""
-    index = bases(np.array([letters.encode()]), in_entry)
-    if index.size not in (1, record.sites):
-        raise PhasescopeError(f"The basis {letters} does not fit {record.sites} sites.")
-    return replace(record, bases=np.broadcast_to(index, record.matrix.shape))
+    return record.with_bases(bases(np.array([letters.encode()]), in_entry))
 
 
 def outcomes(cells: Array, log: Log, blame: Blame, width: int | None = None) -> Record:

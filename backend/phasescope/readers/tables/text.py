@@ -5,6 +5,7 @@ import io
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
@@ -16,7 +17,7 @@ from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
 from phasescope.readers.errors import NotShots
 from phasescope.readers.numbers import compact
-from phasescope.readers.tables.cells import RawTable, number, sort
+from phasescope.readers.tables.cells import RawTable, sort
 from phasescope.readers.tables.heading import COMMENT, find_heading, is_comment
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
@@ -63,9 +64,8 @@ def parse(
     pieces, numbers, total = [], [], 0
     while piece := _take(lines, _PIECE_LETTERS, fewest=64):
         tick()
-        odd = {
-            n: text for n, text in piece if (text[0] in "#%/" or "=" in text) and is_comment(text)
-        }
+        marked = (line for line in piece if line[1][0] in "#%/" or "=" in line[1])
+        odd = {n: text for n, text in marked if is_comment(text)}
         remarks += odd.items()
         # Files that were joined end to end repeat their header.
         if piece := [line for line in piece if line[0] not in odd and line[1] != header]:
@@ -110,32 +110,19 @@ def _separator(texts: Sequence[str]) -> str:
             decimal = all(re.fullmatch(r"[-+]?\d+(,\d+)?([eE][-+]?\d+)?", w) for w in spaced)
             # "0,5 1 0 1" has a decimal comma, unless a header is divided by commas too.
             headed = "," in texts[0] and sort(texts[0].split(",")[0]) == "word"
-            return (
-                " " if mark == "," and decimal and len(spaced) > len(later) and not headed else mark
-            )
+            if mark == "," and decimal and len(spaced) > len(later) and not headed:
+                break
+            return mark
     return " "
 
 
 def _split(texts: Sequence[str], separator: str) -> Iterator[list[str]]:
     for text in texts:
         if '"' in text and not text.startswith(COMMENT):
-            yield next(
-                csv.reader(
-                    [text.replace("\t", " ") if separator == " " else text],
-                    delimiter=separator,
-                    skipinitialspace=True,
-                )
-            )
+            text = text.replace("\t", " ") if separator == " " else text
+            yield next(csv.reader([text], delimiter=separator, skipinitialspace=True))
         else:
             yield text.split(None if separator == " " else separator)
-
-
-class _Numbers(dict[str, float]):
-    """Remembers the few spellings that most cells share."""
-
-    def __missing__(self, text: str) -> float:
-        self[text] = number(text)
-        return self[text]
 
 
 def _columns(
@@ -150,20 +137,9 @@ def _columns(
             raise PhasescopeError(
                 f"Row {line} has {len(row)} values, but others have {len(names)}."
             )
-    known, as_text, columns = _Numbers(), set(textual), []
-    for index, cells in zip(range(len(names)), zip(*rows, strict=False), strict=False):
-        if index in as_text:
-            columns.append(_encoded(cells))
-            continue
-        try:
-            columns.append(compact(np.fromiter(map(known.__getitem__, cells), float, len(cells))))
-        except ValueError:
-            row_index = next(i for i, cell in enumerate(cells) if cell not in known)
-            table = RawTable(names, [], np.array([line for line, _ in piece]))
-            raise table.error(
-                row_index, index, f"{cells[row_index][:40]!r} is not a number."
-            ) from None
-    return columns
+    columns = [_encoded(cells) for cells in itertools.islice(zip(*rows, strict=False), len(names))]
+    table, as_text = RawTable(names, columns, np.array([line for line, _ in piece])), set(textual)
+    return [cells if c in as_text else table.numbers(c) for c, cells in enumerate(columns)]
 
 
 def _plain_columns(
@@ -182,22 +158,14 @@ def _plain_columns(
         gap, nan = 2 * separator, f"{separator}nan{separator}"
         padded = (f"{separator}{text}{separator}" for text in filled)
         filled = [text.replace(gap, nan).replace(gap, nan)[1:-1] for text in padded]
+    load = partial(np.loadtxt, delimiter=separator.strip(" ") or None, quotechar='"', comments=None)
     try:
-        block = np.loadtxt(
-            filled,
-            delimiter=separator.strip(" ") or None,
-            usecols=numeric if textual else None,
-            comments=None,
-            ndmin=2,
-        )
+        block = load(filled, usecols=numeric if textual else None, ndmin=2)
     except ValueError:
         return None
     if block.shape[1] != len(numeric):
         return None
-    with np.errstate(invalid="ignore"):
-        small = block.astype(np.int8)
-    exact, turned = (small == block).all(axis=0), np.ascontiguousarray(small.T)
-    columns = [row if exact[i] else compact(block[:, i].copy()) for i, row in enumerate(turned)]
+    columns = [compact(column) for column in np.ascontiguousarray(compact(block).T)]
     for index in textual:
         columns.insert(index, _encoded([text.split(separator, index + 1)[index] for text in texts]))
     return columns

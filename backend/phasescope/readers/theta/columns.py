@@ -1,23 +1,24 @@
 """The parameters that records bring themselves, without what only looks like one."""
 
+import math
 from collections.abc import Container, Sequence
 
 import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.readers.errors import Question
-from phasescope.readers.log import Log
+from phasescope.readers.log import Log, Skipped
 from phasescope.readers.numbers import count_points, runs
 from phasescope.readers.records import Record
 from phasescope.readers.vocabulary import (
     AUXILIARY_NAME,
     BOOKKEEPING_NAME,
     MEASURED_NAME,
-    PARAMETER_NAME,
     TIME_NAME,
+    is_quantity,
 )
 
-_LIKE_A_RESULT = "It looks like a result or a counter. The option `parameters` can keep it."
+_RESULT = "It looks like a result or a counter."
 _UNIX_TIME = 1e9
 """Passed in 2001."""
 
@@ -90,52 +91,42 @@ def sifted(
 
     `certain` ones are kept. `labelled` are the parameters that the files' names or metadata add.
     """
-    sure = {name: values for name, values in columns.items() if name in certain}
-    labelled = [*labelled, *(name for name, values in sure.items() if runs(values) > 1)]
-    columns = {name: values for name, values in columns.items() if name not in sure}
-    for name in [name for name, values in columns.items() if is_clock(name, values)]:
-        log.skip(name, "It holds time stamps. The option `parameters` can keep it.")
-        columns = {key: values for key, values in columns.items() if key != name}
     sizes = np.concatenate([record.blocks for record in records])
-    distinct = {name: len(np.unique(values)) for name, values in columns.items()}
-    restless = {name for name, values in columns.items() if is_restless(values, sizes)}
-    noisy = [name for name in columns if name in restless and 2 * distinct[name] > sizes.sum()]
-    results = {
-        name
-        for name in columns
-        if name in noisy or AUXILIARY_NAME.fullmatch(name) or BOOKKEEPING_NAME.fullmatch(name)
-    }
-    results |= set(measured(sure | columns)) - sure.keys()
-    swept = [name for name in columns if name not in results and distinct[name] > 1]
+    labelled = [*labelled, *(n for n in columns if n in certain and runs(columns[n]) > 1)]
+    clocks = [n for n in columns if n not in certain and is_clock(n, columns[n])]
+    columns = _without(columns, clocks, "It holds time stamps.", log)
+    distinct = {name: len(np.unique(v)) for name, v in columns.items() if name not in certain}
+    restless = [name for name in distinct if is_restless(columns[name], sizes)]
+    noisy = [name for name in restless if 2 * distinct[name] > sizes.sum()]
+    named = [n for n in distinct if AUXILIARY_NAME.fullmatch(n) or BOOKKEEPING_NAME.fullmatch(n)]
+    results = [n for n in dict.fromkeys(noisy + named + measured(columns)) if n in distinct]
+    swept = [name for name in distinct if name not in results and distinct[name] > 1]
     if not swept and not labelled:
         # A result may be θ where nothing else is, but not one that changes from shot to shot.
-        for name in [
-            name for name in columns if name in restless and AUXILIARY_NAME.fullmatch(name)
-        ]:
-            log.skip(name, _LIKE_A_RESULT)
-            del columns[name]
+        columns = _without(columns, list(filter(AUXILIARY_NAME.fullmatch, restless)), _RESULT, log)
         _check_noise(records[0], {name: columns[name] for name in noisy if name in columns}, log)
-        return columns | sure, {}
+        return columns, {}
     steady = [name for name in swept if name not in restless]
-    for name in (name for name in columns if name in restless and (steady or labelled)):
+    for name in restless if steady or labelled else ():
         # A parameter that is scanned shot by shot takes each of its values about equally often.
         times = np.bincount(np.unique(columns[name], return_inverse=True)[1], sizes)
         uneven = name in swept and 5 * times.min() < times.max()
-        symbol = name in noisy and PARAMETER_NAME.fullmatch(name) and not TIME_NAME.fullmatch(name)
-        if uneven or (symbol and not AUXILIARY_NAME.fullmatch(name)):
+        if uneven or (name in noisy and is_quantity(name) and not AUXILIARY_NAME.fullmatch(name)):
             question = f"{records[0].source}: Is {name} a parameter? It changes with most shots."
             answers = steady, dict.fromkeys([*swept, name])
             log.ask("parameters", [",".join([*names, *labelled]) for names in answers], question)
-    for name in (name for name in columns if name in results):
-        log.skip(name, _LIKE_A_RESULT)
-    for name in (name for name, values in columns.items() if np.isnan(values).all()):
-        log.skip(name, "It is empty.")
+    columns = _without(columns, results, _RESULT, log)
     tabular = records[0].lines is not None
-    fixed = {n: float(v[0]) for n, v in columns.items() if distinct[n] == 1 and tabular}
-    kept = {n: v for n, v in columns.items() if n not in results and n not in fixed}
-    return kept | sure, {
-        n: value for n, value in fixed.items() if n not in results and value == value
-    }
+    fixed = {n: float(v[0]) for n, v in columns.items() if tabular and distinct.get(n) == 1}
+    log.skipped += [Skipped(name, "It is empty.") for name in fixed if math.isnan(fixed[name])]
+    constants = {name: value for name, value in fixed.items() if not math.isnan(value)}
+    return {name: values for name, values in columns.items() if name not in fixed}, constants
+
+
+def _without(columns: Columns, names: Sequence[str], reason: str, log: Log) -> Columns:
+    for name in names:
+        log.skip(name, f"{reason} The option `parameters` can keep it.")
+    return {name: values for name, values in columns.items() if name not in names}
 
 
 def _check_noise(record: Record, noisy: Columns, log: Log) -> None:
@@ -154,11 +145,10 @@ def _check_noise(record: Record, noisy: Columns, log: Log) -> None:
 def check_counters(columns: Columns, certain: Container[str], log: Log) -> None:
     """Ask about a column that is swept beside others, but may just count or time the shots."""
     for name, values in columns.items():
-        timed, quantity = TIME_NAME.fullmatch(name), PARAMETER_NAME.fullmatch(name)
-        if name in certain or (quantity and not timed):
+        if name in certain or is_quantity(name):
             continue
         distinct, others = np.unique(values), [other for other in columns if other != name]
-        counting = not timed and np.all(np.diff(distinct) == 1)
+        counting = not TIME_NAME.fullmatch(name) and np.all(np.diff(distinct) == 1)
         rising = np.all(np.diff(values) >= 0)
         if len(distinct) < 2 or not (counting or rising):
             continue

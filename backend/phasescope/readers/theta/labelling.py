@@ -45,9 +45,8 @@ class Labelling:
         # How names are spelled is worth a question only if they are needed.
         given = [*own.values(), *metadata.values()]
         index = np.repeat(np.arange(len(records)), self.blocks)
-        needed = (
-            len(records) == 1 or not given or count_points([*given, index]) > count_points(given)
-        )
+        told_apart = given and count_points([*given, index]) == count_points(given)
+        needed = len(records) == 1 or not told_apart
         by_hand = not records[0].machine_named
         ask = by_hand and (needed or log.options.hyphens or log.options.underscores)
         named = path_labels([record.source for record in records], log if ask else None)
@@ -130,9 +129,7 @@ class Labelling:
             few = constants if len(constants) <= _FEW_CONSTANTS else ()
             columns = {name: offered[name] for name in few if name in offered}
         if origins or (offered.keys() - own.keys() and (wanted or len(records) > 1)):
-            reason = (
-                f"From {' and '.join(origins)}." if origins else "Nothing else tells files apart."
-            )
+            reason = f"From {' and '.join(origins)}." if origins else "No label adds points."
             log.choose("parameters", ",".join(columns) or "none", [*offered, "none"][:20], reason)
         self._check_complete(columns)
         return columns, {name: value for name, value in constants.items() if name not in columns}

@@ -60,9 +60,7 @@ def labels(text: str, loose: bool = True) -> list[Label]:
     rest = _STATED.sub("/", text) if loose else ""
     for label in (_label(match, "loose") for match in _LOOSE.finditer(rest)):
         # Several bare numbers, as in 0.5_1.2.csv, are several parameters.
-        earlier = sum(
-            re.fullmatch(rf"{label.name}(_\d+)?", other.name) is not None for other in found
-        )
+        earlier = sum(bool(re.fullmatch(rf"{label.name}(_\d+)?", x.name)) for x in found)
         found.append(replace(label, name=f"{label.name}_{earlier + 1}") if earlier else label)
     return found
 

@@ -33,7 +33,8 @@ def rounded(columns: Columns, exact: Container[str], sizes: Array, log: Log) -> 
         other = steps or AUXILIARY_NAME.fullmatch(name) or is_clock(name, values)
         if other or (grouped := _grouped(values, sizes)) is None:
             continue
-        if log.options.rounding is None and _is_read_back(name, grouped, columns, log):
+        unasked = log.options.rounding is None and log.options.parameters is None
+        if unasked and _is_read_back(name, grouped, columns):
             log.skip(name, "It follows another parameter, with noise.")
             del result[name]
         elif _agreed(name, values, grouped, log):
@@ -44,9 +45,8 @@ def rounded(columns: Columns, exact: Container[str], sizes: Array, log: Log) -> 
 def check_steps(columns: Columns, log: Log) -> None:
     for name in _steps(log):
         if ("rounding", name) not in log.applied:
-            raise Question(
-                f"{name} is none of the parameters read ({', '.join(columns)}).", "rounding"
-            )
+            question = f"{name} is none of the parameters read ({', '.join(columns)})."
+            raise Question(question, "rounding")
 
 
 def _steps(log: Log) -> dict[str, float]:
@@ -80,17 +80,11 @@ def _grouped(values: Array, sizes: Array) -> Array | None:
     return np.asarray(means.round(digits)[group])
 
 
-def _is_read_back(name: str, grouped: Array, columns: Columns, log: Log) -> bool:
+def _is_read_back(name: str, grouped: Array, columns: Columns) -> bool:
     """Whether another column holds the values that were set, one for each group."""
     groups = count_points([grouped])
-    others = (
-        values
-        for other, values in columns.items()
-        if other != name and PARAMETER_NAME.fullmatch(other)
-    )
-    return log.options.parameters is None and any(
-        count_points([values]) == groups == count_points([values, grouped]) for values in others
-    )
+    others = (columns[other] for other in filter(PARAMETER_NAME.fullmatch, columns.keys() - {name}))
+    return any(count_points([own]) == groups == count_points([own, grouped]) for own in others)
 
 
 def _agreed(name: str, values: Array, grouped: Array, log: Log) -> bool:

@@ -1,6 +1,7 @@
 """Sidecar files, which hold θ for the shots in other files."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -14,9 +15,8 @@ from phasescope.errors import PhasescopeError
 from phasescope.readers.files import stem
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
-from phasescope.readers.tables import text
+from phasescope.readers.tables import columns, text
 from phasescope.readers.tables.cells import RawTable
-from phasescope.readers.tables.columns import named_columns, numeric_columns
 from phasescope.readers.theta.labels import labels, path_labels
 from phasescope.readers.theta.typed import in_equal_blocks
 from phasescope.readers.vocabulary import SETTINGS_NAME, may_be_parameter
@@ -48,9 +48,8 @@ Item = Record | Settings
 
 def side_table(table: RawTable, log: Log, name: str) -> Settings | None:
     """The table as settings, if a column names or numbers files, or if its name says that it is."""
-    numbering = not re.search(r"\d", name) and _numbered(log.files) & {
-        *map(str.casefold, table.names)
-    }
+    headers = {header.casefold() for header in table.names}
+    numbering = not re.search(r"\d", name) and _numbered(log.files) & headers
     by_name = bool(log.files and (SETTINGS_NAME.fullmatch(name) or numbering))
     for column in range(min(len(table.columns), 50)):
         sample = table.sample(column)
@@ -66,10 +65,8 @@ def side_table(table: RawTable, log: Log, name: str) -> Settings | None:
         column, files = -1, None
         if table.names == [""] and not re.search(r"theta|param|label|value", name, re.I):
             table = replace(table, names=[name])
-    numbers, units = numeric_columns(
-        table, (c for c in range(len(table.columns)) if c != column), log
-    )
-    return Settings(*named_columns(table, numbers, units), files)
+    others = (c for c in range(len(table.columns)) if c != column)
+    return Settings(*columns.named(table, *columns.numeric(table, others, log)), files)
 
 
 @lru_cache(maxsize=1)
@@ -148,29 +145,28 @@ def _applied(records: list[Record], table: Settings, log: Log) -> list[Record]:
         wanted = [spellings(record.source) for record in records]
     elif key is not None:
         keys, wanted = table.theta[key].tolist(), [[n[key.casefold()]] for n in numbered]
-    elif any(label.kind != "counter" for named in found for label in named) and len(records) > 1:
-        log.skip(table.source, "No column of it names the files, whose names give θ already.")
-        return records
-    elif any(record.theta for record in records) or log.options.theta is not None:
+    elif (
+        log.options.theta is not None
+        or any(record.theta for record in records)
+        or (len(records) > 1 and any(x.kind != "counter" for named in found for x in named))
+    ):
         log.skip(table.source, "No column of it names the files, which have θ already.")
         return records
     else:
         shared = in_equal_blocks(records, table.theta)
         return [replace(record, units={**record.units, **table.units}) for record in shared]
-    rows: dict[object, list[int]] = {}
-    for row, name in enumerate(keys):
-        rows.setdefault(name, []).append(row)
+    rows = {name: row for row, name in enumerate(keys)}
+    times = Counter(keys)
     matched = []
     for index, record in enumerate(records):
-        own = next((rows[name] for name in wanted[index] if name in rows), [])
-        if len(own) != 1:
-            raise PhasescopeError(f"{table.source}: It has {len(own)} rows for {record.source}.")
-        matched.append(_with_row(record, table, own[0], key))
+        own = next((name for name in wanted[index] if name in rows), None)
+        if times[own] != 1:
+            raise PhasescopeError(f"{table.source}: It has {times[own]} rows for {record.source}.")
+        matched.append(_with_row(record, table, rows[own], key))
     return matched
 
 
 def _with_row(record: Record, table: Settings, row: int, key: str | None) -> Record:
     values = {name: float(column[row]) for name, column in table.theta.items() if name != key}
-    return replace(
-        record, metadata={**record.metadata, **values}, units={**record.units, **table.units}
-    )
+    units = {**record.units, **table.units}
+    return replace(record, metadata={**record.metadata, **values}, units=units)

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 
 from phasescope.readers.log import Log
@@ -19,22 +20,18 @@ _Place = tuple[int, str]
 
 def with_signs(names: Sequence[str], log: Log | None) -> list[str]:
     """With − for such signs. A letter is a sign where other names have a number in its place."""
-    seen: dict[_Place, set[tuple[str, str]]] = {}
+    seen: dict[_Place, set[tuple[str, str]]] = defaultdict(set)
     for name in names:
         for index, match in enumerate(_SIGNED.finditer(name)):
-            seen.setdefault((index, match["word"]), set()).add(
-                (match["sign"].strip("_"), match["number"])
-            )
+            seen[index, match["word"]].add((match["sign"].strip("_"), match["number"]))
     meanings = {place: _meanings(place[1], spellings, log) for place, spellings in seen.items()}
 
     def respelled(name: str) -> str:
         indices = itertools.count()
 
         def signed(match: re.Match[str]) -> str:
-            own = meanings[next(indices), match["word"]]
-            return (
-                match["word"] + own.get(match["sign"].strip("_"), match["sign"]) + match["number"]
-            )
+            word, sign, number = match.groups()
+            return word + meanings[next(indices), word].get(sign.strip("_"), sign) + number
 
         return _SIGNED.sub(signed, name)
 
@@ -47,13 +44,10 @@ def _meanings(word: str, spellings: set[tuple[str, str]], log: Log | None) -> di
     meanings = {"neg": "−", "minus": "−"}
     if word.endswith("=") or (len(signs) > 1 and not signs <= set(_NEGATIVE)):
         return meanings | {"m": "−", "n": "−", "p": "", "pos": "", "plus": ""}
-    if signs == {"m"} and re.fullmatch(r".+_", word):
-        # It may as well be a mass.
+    if signs != {"m"} or not re.fullmatch(r".+_", word):
+        return meanings
+    if log and (len(spellings) > 1 or log.options.hyphens):  # It may as well be a mass.
         question = f"In names such as {word}m{min(spellings)[1]}, is the m a minus sign?"
-        doubtful = log and (len(spellings) > 1 or log.options.hyphens)
-        if (
-            not (log and doubtful)
-            or log.ask("hyphens", ["minus", "separator"], question) == "minus"
-        ):
-            meanings["m"] = "−"
-    return meanings
+        if log.ask("hyphens", ["minus", "separator"], question) == "separator":
+            return meanings
+    return meanings | {"m": "−"}

@@ -21,7 +21,8 @@ _LISTED_FILES = 12
 
 def with_typed(records: Sequence[Record], log: Log) -> list[Record]:
     """The records with the values of the option `theta`."""
-    axes = typed_axes(log.apply("theta"))
+    text = log.apply("theta")
+    axes = typed_axes(text)
     limits.check(math.prod(map(len, axes.values())), limits.POINTS, "typed points")
     theta = dict(zip(axes, grid_points(axes).T, strict=True)) if axes else {}
     order = signed_order([record.source for record in records], log, list(axes))
@@ -32,9 +33,7 @@ def with_typed(records: Sequence[Record], log: Log) -> list[Record]:
         names = [record.source for record in ordered[:_LISTED_FILES]]
         more = ", …" if len(records) > _LISTED_FILES else "."
         reason = f"The values go in this order to {', '.join(names)}{more}"
-        log.choices["theta"] = Choice(
-            "theta", str(log.options.theta), (str(log.options.theta),), reason
-        )
+        log.choices["theta"] = Choice("theta", text, (text,), reason)
     return [typed[index] for index in np.argsort(order)]
 
 
@@ -109,6 +108,5 @@ def _with_theta(record: Record, theta: Mapping[str, Array]) -> Record:
     """Add parameters that have one value for the record, or one for each of its equal blocks."""
     blocks = max(len(record.blocks), *map(len, theta.values()), 1)
     spread = {name: np.broadcast_to(v, blocks) for name, v in {**record.theta, **theta}.items()}
-    return replace(
-        record, theta=spread, sizes=record.sizes if len(record.blocks) > 1 else None, numbered=False
-    )
+    sizes = record.sizes if len(record.blocks) > 1 else None
+    return replace(record, theta=spread, sizes=sizes, numbered=False)

@@ -65,12 +65,13 @@ def atom_record(
     program: Mapping[str, Any] | None = None,
 ) -> Record:
     """`sites` are in µm. `copies` is (copies, sites): where each is in a register of several."""
-    good = [(pre, post) for status, pre, post in shots if _succeeded(status) and pre and post]
-    width = len(sites) if sites is not None else len(good[0][0]) if good else 0
-    for number, (status, pre, post) in enumerate(shots, 1):
-        if _succeeded(status) and pre and post and not (len(pre) == len(post) == width):
+    good = {n: shot[1:] for n, shot in enumerate(shots, 1) if _succeeded(*shot)}
+    width = len(sites) if sites is not None else next((len(pre) for pre, _ in good.values()), 0)
+    for number, (pre, post) in good.items():
+        if not len(pre) == len(post) == width:
             raise PhasescopeError(f"Shot {number} does not have the lattice's {width} sites.")
-    excited = rydberg(*np.array(good, float).reshape(len(good), 2, width).swapaxes(0, 1))
+    images = np.array([*good.values()], float).reshape(len(good), 2, width)
+    excited = rydberg(images[:, 0], images[:, 1])
     index = np.arange(width)[None] if copies is None else copies
     if filling is not None:
         index = index[:, np.array(filling, int)[index[0]] == 1]
@@ -90,5 +91,6 @@ def atom_record(
     )
 
 
-def _succeeded(status: Any) -> bool:
-    return str(status).strip().lower() in ("completed", "success")
+def _succeeded(status: Any, *images: Any) -> bool:
+    taken = all(image is not None and len(image) for image in images)
+    return taken and str(status).strip().lower() in ("completed", "success")

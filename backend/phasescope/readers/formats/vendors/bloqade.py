@@ -59,9 +59,8 @@ def _sequences(table: RawTable, name: str, traps: int) -> Array:
     """(rows, traps) from strings, which may have been read as numbers."""
     column = table.names.index(name)
     cells = table.columns[column]
-    cells = np.strings.zfill(
-        cells if cells.dtype.kind == "S" else cells.astype(int).astype("S"), traps
-    )
+    spelled = cells if cells.dtype.kind == "S" else cells.astype(int).astype("S")
+    cells = np.strings.zfill(spelled, traps)
     for row in np.flatnonzero(np.strings.str_len(cells) > traps)[:1]:
         raise table.error(row, column, f"it is not a string of {traps} bits.")
     return cells.astype(f"S{traps}").view(np.int8).reshape(-1, traps) - ord("0")
@@ -100,9 +99,8 @@ def _register(task: Mapping[str, Any]) -> tuple[Array | None, Any]:
     """The traps in µm, and which are to be filled. Hardware has metres, and the emulator µm."""
     # The emulator lists the filled traps, and then the geometry with all of them.
     geometry = next((own for _, own in leaves(task, ["geometry"]) if own), task)
-    found = {
-        path[-1]: own for path, own in leaves(geometry, ["sites", "atomCoordinates", "filling"])
-    }
+    keys = "sites", "atomCoordinates", "filling"
+    found = {path[-1]: own for path, own in leaves(geometry, keys)}
     places = found.get("sites", found.get("atomCoordinates"))
     if places is None:
         return None, None

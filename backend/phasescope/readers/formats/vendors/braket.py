@@ -21,15 +21,7 @@ def read(node: dict[str, Any], log: Log) -> list[Record] | None:
         return None
     program = (node.get("additionalMetadata") or {}).get("action") or {}
     if "measuredQubits" not in node:
-        shots = [
-            (
-                shot["shotMetadata"]["shotStatus"],
-                (shot.get("shotResult") or {}).get("preSequence"),
-                (shot.get("shotResult") or {}).get("postSequence"),
-            )
-            for shot in node["measurements"]
-        ]
-        return [_analog(shots, program)]
+        return [_analog([_shot(shot) for shot in node["measurements"]], program)]
     if node.get("measurements"):
         record = Record({"snapshots": np.array(node["measurements"], np.int8)})
     else:
@@ -45,15 +37,14 @@ def read_object(result: Any, log: Log) -> list[Record]:
     if hasattr(result, "measured_qubits"):
         record = Record({"snapshots": np.array(result.measurements, np.int8)})
         return [_circuit(record, result.measured_qubits, program)]
-    shots = [
-        (
-            shot.status.value,
-            np.asarray(shot.pre_sequence).tolist(),
-            np.asarray(shot.post_sequence).tolist(),
-        )
-        for shot in result.measurements
-    ]
+    shots = [(s.status.value, s.pre_sequence, s.post_sequence) for s in result.measurements]
     return [_analog(shots, program)]
+
+
+def _shot(saved: Mapping[str, Any]) -> Shot:
+    images = saved.get("shotResult") or {}
+    status = saved["shotMetadata"]["shotStatus"]
+    return status, images.get("preSequence"), images.get("postSequence")
 
 
 def _counts(result: Mapping[str, Any]) -> dict[str, int]:
@@ -67,11 +58,8 @@ def _counts(result: Mapping[str, Any]) -> dict[str, int]:
 
 def _circuit(record: Record, qubits: Sequence[int], program: Mapping[str, Any]) -> Record:
     """With the sites in the order of the qubits' numbers."""
-    return Record(
-        {"snapshots": record.matrix[:, np.argsort(qubits)]},
-        counts=record.counts,
-        metadata=numbers_in(program.get("inputs") or {}),
-    )
+    shots, inputs = record.matrix[:, np.argsort(qubits)], numbers_in(program.get("inputs") or {})
+    return Record({"snapshots": shots}, counts=record.counts, metadata=inputs)
 
 
 def _analog(shots: Sequence[Shot], program: Mapping[str, Any]) -> Record:

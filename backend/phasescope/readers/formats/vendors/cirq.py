@@ -53,10 +53,7 @@ def _record(measured: Mapping[str, Array], bound: Mapping[str, Any], log: Log) -
         keys.sort(key=natural)
     registers = circuits.joined({key: measured[key] for key in keys}, log)
     if any(register.ndim == 3 and register.shape[1] > 1 for register in registers):
-        raise Question(
-            "A key was measured several times in a shot. Which hold the sites?", "channels", keys
-        )
-    shots = np.hstack(
-        [register.reshape(len(register), register.shape[-1]) for register in registers]
-    )
+        question = "A key was measured several times in a shot. Which hold the sites?"
+        raise Question(question, "channels", keys)
+    shots = np.hstack([own.reshape(len(own), own.shape[-1]) for own in registers])
     return Record({"snapshots": shots}, metadata=numbers_in(bound), levels=True)

@@ -1,13 +1,12 @@
 """dimod's `SampleSet`, as D-Wave's annealers return it."""
 
-import math
 from typing import Any
 
 import numpy as np
 
 from phasescope.readers.files import natural
 from phasescope.readers.log import Log
-from phasescope.readers.numbers import compact
+from phasescope.readers.numbers import compact, filled_shape
 from phasescope.readers.records import Record
 from phasescope.readers.theta.labels import parameters_in
 
@@ -24,13 +23,14 @@ def read(node: dict[str, Any], log: Log) -> list[Record] | None:
         samples = bits[:, : node["num_variables"]].view(np.int8)
         samples = 2 * samples - 1 if node["variable_type"] == "SPIN" else samples
     # A sampler returns its variables in any order.
-    names = [natural(str(label)) for label in node["variable_labels"]]
-    order = sorted(range(len(names)), key=names.__getitem__)
+    labels = node["variable_labels"]
+    order = sorted(range(len(labels)), key=lambda index: natural(str(labels[index])))
     info = {k: v for k, v in (node.get("info") or {}).items() if isinstance(v, int | float)}
+    gridded = all(isinstance(x, list | tuple) and len(x) in (2, 3) for x in labels)
     record = Record(
         {"snapshots": compact(samples[:, order])},
         counts=np.array(node["vectors"]["num_occurrences"]["data"], float),
-        shape=_grid([node["variable_labels"][index] for index in order]),
+        shape=filled_shape(labels) if gridded else None,
         metadata=parameters_in(info),
         levels=node["variable_type"] != "REAL",
     )
@@ -39,11 +39,3 @@ def read(node: dict[str, Any], log: Log) -> list[Record] | None:
 
 def read_object(result: Any, log: Log) -> list[Record]:
     return read(result.to_serializable(pack_samples=False), log) or []
-
-
-def _grid(names: list[Any]) -> tuple[int, ...] | None:
-    """The shape of variables that are named (row, column) or (layer, row, column), and fill it."""
-    if not all(isinstance(name, list | tuple) and len(name) in (2, 3) for name in names):
-        return None
-    shape = tuple(len(set(map(str, axis))) for axis in zip(*names, strict=False))
-    return shape if math.prod(shape) == len(names) else None

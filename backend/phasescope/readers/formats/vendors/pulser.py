@@ -20,18 +20,13 @@ def read(node: dict[str, Any], log: Log) -> list[Record] | None:
         raise NotShots("It holds no bit strings. Add the observable BitStrings to the emulation.")
     asked = log.listed("channels", sampled)
     if len(asked or sampled) > 1:
-        raise Question(
-            "Several observables hold bit strings. Which are the shots?", "channels", sampled
-        )
+        raise Question("Which of these observables holds the shots?", "channels", sampled)
     key = sampled[next(iter(asked or sampled))]
     # Times are fractions of the sequence. Results of hardware have no duration.
     duration = node.get("total_duration") or 1
+    units = {"time": "ns"} if node.get("total_duration") else {}
     return [
-        replace(
-            _counted(counts, log),
-            metadata={"time": time * duration},
-            units={"time": "ns"} if node.get("total_duration") else {},
-        )
+        replace(_counted(counts, log), metadata={"time": time * duration}, units=units)
         for time, counts in zip(node["times"][key], node["results"][key], strict=True)
     ]
 

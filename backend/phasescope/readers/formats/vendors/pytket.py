@@ -12,11 +12,8 @@ PACKAGES = ("pytket",)
 
 
 def read(node: dict[str, Any], log: Log) -> list[Record] | None:
-    if not ({"qubits", "bits"} <= node.keys() and node.keys() & {"shots", "counts"}):
-        return None
-    return (
-        [_record(node)] if isinstance(node.get("shots", node.get("counts")), dict | list) else None
-    )
+    held = isinstance(node.get("shots", node.get("counts")), dict | list)
+    return [_record(node)] if held and {"qubits", "bits"} <= node.keys() else None
 
 
 def read_object(result: Any, log: Log) -> list[Record]:

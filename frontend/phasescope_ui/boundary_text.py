@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from phasescope.arrays import Array
 from phasescope.data import Parameter
 from phasescope.phases.boundaries import Boundary
 from phasescope_ui.figures.phases import Phases
-from phasescope_ui.text import count, measured
+from phasescope_ui.figures.plane import is_projected
+from phasescope_ui.text import ONE_PHASE, count, measured
 
 _MOST_CROSSINGS = 60
 """That are listed for one pair of phases. `boundaries.csv` has them all."""
@@ -24,6 +26,18 @@ class Border:
     crossings: list[tuple[str, str]]
     """Each one's kind and place, and its evidence."""
     unlisted: int
+
+
+def caption(theta: Array, phases: Phases) -> str:
+    """Of the diagram's figure."""
+    if len(phases.names) == 1:
+        return ONE_PHASE
+    if is_projected(theta):
+        return "Found from the shots alone, with no model. A projection of θ shows no boundaries."
+    return (
+        "Found from the shots alone, with no model. A solid boundary is a transition and a dashed "
+        "one a crossover, each with one standard error."
+    )
 
 
 def borders(parameters: Sequence[Parameter], phases: Phases) -> list[Border]:

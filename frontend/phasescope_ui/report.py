@@ -22,7 +22,7 @@ from phasescope.exports import Content, diagram_files, text_of
 from phasescope.phases.diagram import Phase, PhaseDiagram
 from phasescope.vae.run import Run
 from phasescope_ui import text
-from phasescope_ui.boundary_text import borders
+from phasescope_ui.boundary_text import borders, caption
 from phasescope_ui.figures.axes import Axis
 from phasescope_ui.figures.charts import loss_figure, variance_figure
 from phasescope_ui.figures.diagram import diagram_figure
@@ -81,6 +81,7 @@ def report(
         title=data.name or "Report",
         extent=plane.describe(np.arange(data.points)),
         borders=borders(data.parameters, phases),
+        caption=caption(data.theta, phases),
         draw=_Exhibits(data, plane, phases),
         diagram_files=diagram_files(diagram) if diagram else {},
         embedded=_embedded,

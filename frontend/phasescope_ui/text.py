@@ -27,10 +27,6 @@ PAULI_SUMS = (
     "Z0 X1 Z2 names its sites, ZXZ is a mean over places, and sum(ZXZ) a sum. A factor is a number "
     "or a parameter, as in -sum(ZXZ) - h1*sum(X)."
 )
-DIAGRAM = (
-    "Found from the shots alone, with no model. A solid boundary is a transition and a dashed one "
-    "a crossover, each with one standard error."
-)
 ONE_PHASE = "All of this sweep is one phase: no boundary was found in it."
 NO_STRUCTURE = (
     "No latent is active: as far as the model can tell, the shots follow one distribution at "

@@ -33,16 +33,19 @@ def diagram_figure(
     point: int | None = None,
     height: int | None = None,
 ) -> Figure:
-    """`layers` are the diagram's maps, by key."""
+    """`layers` are the diagram's maps by key, and after them any others.
+
+    Along one parameter and with no order to follow, it draws the first of those other than `phase`.
+    """
     labels = layers["phase"]
     numbers = range(1, len(phases.names) + 1)
     orders = {k: layers[f"order{k}"] for k in numbers if f"order{k}" in layers}
     if plane.kind == "curve":
         curves = [_Curve(_entry(k, phases), style.category(k), orders[k]) for k in orders]
-        # With no order to follow, a constraint shows best how the one phase changes.
-        others = [layer for key, layer in layers.items() if key.startswith("constraint")]
-        curves = curves or [_Curve(plain(one.title), INK, one) for one in others[:1]]
-        top = _highest(labels, curves, "Order parameter" if orders else "Mean product")
+        title = "Order parameter"
+        if not curves and (others := [one for one in layers.values() if one is not labels]):
+            curves, title = [_Curve("", INK, others[0])], others[0].title
+        top = _highest(labels, curves, title)
         figure = map_figure(plane, top, marks=marks, point=point, height=height, phases=phases)
         _add_curves(figure, plane, top, curves)
         layout, shaded = figure["layout"], stretches(plane, labels.values, phases)
@@ -94,7 +97,7 @@ def _add_curves(figure: Figure, plane: Plane, top: Layer, curves: Sequence[_Curv
         trace["marker"] |= {"color": curve.colour, "line": {"color": INK, "width": 1}}
         trace["error_y"] |= {"color": INK}
         line = {"color": INK, "width": 1}
-        traces.append(trace | {"name": curve.name, "showlegend": True, "line": line})
+        traces.append(trace | {"name": curve.name, "showlegend": bool(curve.name), "line": line})
     figure["data"][:1] = traces
     values = np.nan_to_num([curve.layer.values for curve in curves])
     low, high = values.min(initial=0), values.max(initial=0)

@@ -28,7 +28,7 @@ class Mark:
     name: str
     mask: Array
     dash: str = "solid"
-    colour: str = INK
+    colour: str = style.SELECTED
 
 
 _AXES = ("xaxis", "yaxis")

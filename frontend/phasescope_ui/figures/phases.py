@@ -17,6 +17,8 @@ from phasescope_ui.figures.style import INK, Trace, plain
 from phasescope_ui.text import measured
 
 _DASHES = {"transition": "solid", "crossover": "6px,4px"}
+_LETTERS = 48
+"""That fit across a map as it is exported."""
 _MOST_LISTED = 3
 """Boundaries whose places a curve's legend gives."""
 
@@ -140,16 +142,19 @@ def stretches(plane: Plane, labels: Array, phases: Phases) -> Stretches:
         shapes.append(_band(ends[i], ends[i + 1], style.tint(number), 0.7))
         share = (seen[i + 1] - seen[i]) / (seen[-1] - seen[0])
         top = {"x": (seen[i] + seen[i + 1]) / 2, "y": 1, "yref": "paper", "yanchor": "top"}
-        names.append(_label(number, phases.names[number - 1], int(50 * share)) | top)
+        names.append(_label(number, phases.names[number - 1], share) | top)
     return Stretches(shapes, names, seen[[0, -1]])
 
 
-def _label(number: int, name: str, letters: int) -> dict[str, Any]:
-    """The number alone, where a word of the name would not fit in so many letters."""
-    lines = textwrap.wrap(name, max(letters, 4), break_long_words=False, break_on_hyphens=False)
-    fits = len(lines) <= 3 and all(len(line) <= letters for line in lines)
-    words = plain("\n".join(lines)) if fits else ""
-    return {"text": f"<b>{number}</b> {words}".strip(), "showarrow": False, "borderpad": 3}
+def _label(number: int, name: str, share: float) -> dict[str, Any]:
+    """For a region with this share of the map's width. If it is too narrow, the number alone."""
+    letters = max(min(int(share * _LETTERS), 24), 1)
+    lines = textwrap.wrap(
+        f"{number} {name}", letters, break_long_words=False, break_on_hyphens=False
+    )
+    fits = len(lines) <= 4 and max(map(len, lines)) <= 1.6 * letters
+    words = plain("\n".join(lines).removeprefix(str(number))) if fits else ""
+    return {"text": f"<b>{number}</b>{words}", "showarrow": False, "borderpad": 3}
 
 
 def labels_on_map(plane: Plane, labels: Array, names: Sequence[str] = ()) -> list[dict[str, Any]]:
@@ -167,8 +172,13 @@ def labels_on_map(plane: Plane, labels: Array, names: Sequence[str] = ()) -> lis
         to_others = KDTree(stretched[own != number]).query(stretched[inside])[0]
         off_centre = np.abs(unit[inside] - np.median(unit[inside], axis=0)).sum(axis=1)
         best = inside[(np.minimum(to_others, to_edge[inside]) - 0.01 * off_centre).argmax()]
-        label = _label(number, names[number - 1] if names else "", 18)
+        beside = unit[(own != number) & (np.abs(unit[:, 1] - unit[best, 1]) < 0.05), 0]
+        left = beside[beside < unit[best, 0]].max(initial=0)
+        right = beside[beside > unit[best, 0]].min(initial=1)
+        label = _label(number, names[number - 1] if names else "", right - left)
         anchor = ("left", "center", "right")[np.searchsorted([0.1, 0.9], unit[best, 0])]
         where = {"x": places[best, 0], "y": places[best, 1], "xanchor": anchor}
-        notes.append(label | where | {"bgcolor": "rgba(255,255,255,0.7)"})
+        # Only the pale colours of named regions can be written on.
+        box = {} if names and plane.kind == "grid" else {"bgcolor": "rgba(255,255,255,0.8)"}
+        notes.append(label | where | box)
     return notes

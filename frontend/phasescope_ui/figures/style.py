@@ -17,6 +17,8 @@ INK = "#1b2330"
 MUTED = "#566173"
 RULE = "#c9cfd9"
 ACCENT = "#3b49b8"
+SELECTED = "#d81b60"
+"""Of a selection's outline, which must not be taken for a boundary."""
 POSITIVE, NEGATIVE = "#d9720b", "#5e3c99"
 
 # Paul Tol's "muted" scheme, which stays distinct under every common colour blindness.
@@ -146,6 +148,7 @@ def overlay(x: Any, y: Any, **trace: Any) -> Trace:
 
 def figure(traces: list[Trace], height: int | None = None, **layout: Any) -> Figure:
     """With no height, the figure fills its container."""
+    above = {"x": 0, "y": 1, "yanchor": "bottom"}
     base = {
         "font": {"family": "Helvetica, Arial, sans-serif", "size": 12, "color": INK},
         "paper_bgcolor": "white",
@@ -155,7 +158,7 @@ def figure(traces: list[Trace], height: int | None = None, **layout: Any) -> Fig
         "hoverlabel": {"bgcolor": "white", "bordercolor": RULE, "font": {"color": INK}},
         "dragmode": False,
         "showlegend": False,
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "bgcolor": "#fff0"},
+        "legend": {"orientation": "h", "traceorder": "normal", "bgcolor": "#fff0", **above},
         "colorway": LINES,
     }
     return {"data": traces, "layout": base | ({"height": height} if height else {}) | layout}

@@ -120,8 +120,8 @@ async def _card(context: Context, data: Job) -> Node:
         records.status(context, data),
         *map(_run, runs),
     )
-    # Along one parameter, a curve says more than a row of phases.
-    pictured = diagram if brief and len(brief.theta) > 1 else None
+    # A row of phases says less than a curve, and phases cannot be averaged over a third parameter.
+    pictured = diagram if brief and len(brief.theta) == 2 else None
     look = next((job for job in maps if job.kind == "look"), None)
     return w.box("card dataset", records.thumbnail(pictured or look), text)
 

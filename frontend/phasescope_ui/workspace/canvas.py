@@ -4,12 +4,13 @@ import numpy as np
 from dash import html
 
 from phasescope_server.orders import MAKE_FORMULAS
+from phasescope_ui import boundary_text
 from phasescope_ui import widgets as w
 from phasescope_ui.context import Context
 from phasescope_ui.figures.style import Colours
 from phasescope_ui.pages.records import status, title
 from phasescope_ui.panels import Node, panel
-from phasescope_ui.text import DIAGRAM, NO_STRUCTURE, ONE_PHASE, count
+from phasescope_ui.text import NO_STRUCTURE, count
 from phasescope_ui.workspace import axes, colours, current, maps, model, saved, searching, selecting
 from phasescope_ui.workspace.selection import Selection
 
@@ -30,7 +31,9 @@ async def canvas(context: Context) -> Node:
     figure = await maps.draw(context, shown, colours.chosen(context, shown))
     description = shown.layer.about
     if shown.is_diagram:
-        description = DIAGRAM if shown.layer.values.max() > 1 else ONE_PHASE
+        description = boundary_text.caption(
+            (await context.sweep()).theta, await current.phases(context, shown.job)
+        )
     about = w.box(
         "row",
         w.note(description, "grow"),

@@ -116,10 +116,10 @@ async def shown(context: Context) -> Shown | None:
     """The chosen map or, until it exists, the chosen run's first, the phases or the first look."""
     job, _, key = context.get("layer").partition(":")
     return (
-        await _first_map(context, await named(context, job), key)
-        or await _first_map(context, await named(context, context.get("run"), "train"))
-        or await _first_map(context, await diagram(context))
-        or await _first_map(context, await newest(context, "look"))
+        await first_map(context, await named(context, job), key)
+        or await first_map(context, await named(context, context.get("run"), "train"))
+        or await first_map(context, await diagram(context))
+        or await first_map(context, await newest(context, "look"))
     )
 
 
@@ -128,7 +128,7 @@ async def map_of(context: Context, job: Job, key: str) -> Shown:
     return Shown(job, (await phases(context, job)).titled(layer) if job.kind == "phases" else layer)
 
 
-async def _first_map(context: Context, job: Job | None, key: str = "") -> Shown | None:
+async def first_map(context: Context, job: Job | None, key: str = "") -> Shown | None:
     if job and (keys := map_keys(job)):
         return await map_of(context, job, key if key in keys else keys[0])
     training = job and job.kind == "train" and job.state == "running"

@@ -37,6 +37,8 @@ async def draw(
         layers = {
             key: await context.layer(shown.job.id, key) for key in current.map_keys(shown.job)
         }
+        if look := await current.first_map(context, await current.newest(context, "look")):
+            layers["look"] = look.layer
         figure = diagram_figure(where, layers, phases, marked, point, height)
     else:
         figure = map_figure(where, shown.layer, colours, marked, point, height, phases)

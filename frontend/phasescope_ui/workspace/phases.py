@@ -1,5 +1,6 @@
 """A card for each phase, the evidence for the boundaries, and the constraints."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -78,10 +79,18 @@ async def cards(context: Context) -> Node:
     ]
 
 
-async def _map_tile(context: Context, job: Job, key: str) -> Node:
-    thumb = map_thumb(await current.plane(context), await context.layer(job.id, key))
+async def _map_tile(context: Context, job: Job, key: str, points: Sequence[int] = ()) -> Node:
+    """It opens the map in a slice that holds some of the `points`."""
+    plane = (await current.plane(context)).showing(points)
+    thumb = map_thumb(plane, await context.layer(job.id, key))
     label = [w.picture(thumb, ""), html.Span("Show its map")]
-    return w.go(label, "tile", layer=f"{job.id}:{key}", low="", high="")
+    cuts: Fields = await current.slice_showing(context, points)
+    return w.go(label, "tile", layer=f"{job.id}:{key}", low="", high="", **cuts)
+
+
+async def _points(context: Context, job: str, number: int) -> list[int]:
+    labels = (await context.layer(job, "phase")).values
+    return [int(point) for point in np.flatnonzero(labels == number)]
 
 
 def _pattern(lattice: Lattice, values: Array, shade: Shade, description: str) -> Node:
@@ -114,7 +123,8 @@ async def _card(context: Context, job: Job, phase: PhaseFacts) -> Node:
         body = [w.box("row", picture, w.note(phase.about, "grow")), w.note(caption)]
     else:
         order = w.box("stack tight grow", w.note("Order parameter"), w.math(phase.latex))
-        tile = await _map_tile(context, job, f"order{phase.number}")
+        inside = await _points(context, job.id, phase.number)
+        tile = await _map_tile(context, job, f"order{phase.number}", inside)
         body = [
             w.box("row", picture, order, tile),
             w.note(phase.about),
@@ -151,10 +161,8 @@ def _border(border: Border) -> Node:
 @viewing
 async def select_phase(context: Context, arg: str, _: Fields) -> Outcome:
     job, number = arg.split(":")
-    labels = (await context.layer(job, "phase")).values
-    return await reveal(
-        context, Selection.of(len(labels), np.flatnonzero(labels == int(number)).tolist())
-    )
+    inside = await _points(context, job, int(number))
+    return await reveal(context, Selection.of((await context.sweep()).points, inside))
 
 
 @action

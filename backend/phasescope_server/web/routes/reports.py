@@ -44,6 +44,9 @@ def _report(access: Access, request: Request, dataset: str, name: str, **of_run:
         raise HTTPException(404, "This server runs without the dashboard, which draws reports.")
     if access.withheld(data).any():
         access.require_shots()
+    if not access.sees_shots:
+        # They may quote the files.
+        data = replace(data, constants={}, notes=())
     phases = _newest(access, "phases", JobRow.dataset == dataset)
     diagram = phases and disclosure.diagram(access, phases)
     page = request.app.state.report(data, diagram, formulas=_formulas(access, dataset), **of_run)

@@ -99,6 +99,8 @@ class RunFacts(SharedFacts):
     settings: dict[str, Any]
     """With every default filled in."""
     active: list[int]
+    unexplained: list[int] = []
+    """The points where the latents hold clearly more than the named observables explain."""
 
 
 class CardsFacts(Facts):

@@ -137,7 +137,7 @@ class Train(OnDataset):
 
 
 class Cards(OnRun):
-    """A card for each suggested regime."""
+    """A card for each regime."""
 
     label = "Regime cards"
     follows = "run"
@@ -177,7 +177,7 @@ class Check(OnRun):
 
 
 class Fit(MakesFormula):
-    """Find a formula for a region. The settings choose the objective, the terms and PySR."""
+    """Find a region's classifier and order parameter. The settings choose how f is searched."""
 
     kind: Literal["fit"] = "fit"
     inside: Points

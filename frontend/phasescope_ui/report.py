@@ -18,6 +18,7 @@ from markupsafe import Markup
 import phasescope
 from phasescope.arrays import Array
 from phasescope.data import Dataset, Layer
+from phasescope.data.layer import table
 from phasescope.exports import Content, diagram_files, text_of
 from phasescope.phases.diagram import Phase, PhaseDiagram
 from phasescope.vae.run import Run
@@ -68,6 +69,8 @@ def report(
     latents = [Axis(one.key, one.title, one.values) for one in layers if is_latent(one.key)]
     plane = Plane.of(data.parameters, data.theta, latents=latents)
     phases = Phases([p.name for p in diagram.phases], diagram.boundaries) if diagram else NO_PHASES
+    downloads = diagram_files(diagram) if diagram else {}
+    downloads["maps.csv"] = table(data, [*layers, *(diagram.layers if diagram else ())])
     own = files(__package__)
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     libraries = ("torch", "numpy", "scikit-learn") if run else ("numpy", "scipy")
@@ -83,7 +86,7 @@ def report(
         borders=borders(data.parameters, phases),
         caption=caption(data.theta, phases),
         draw=_Exhibits(data, plane, phases),
-        diagram_files=diagram_files(diagram) if diagram else {},
+        files=downloads,
         embedded=_embedded,
         text=text,
         typeset=typeset,

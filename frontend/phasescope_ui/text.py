@@ -28,9 +28,17 @@ PAULI_SUMS = (
     "or a parameter, as in -sum(ZXZ) - h1*sum(X)."
 )
 ONE_PHASE = "All of this sweep is one phase: no boundary was found in it."
+ORDER = "Present inside the region, and vanishing outside it."
+NO_ORDER = "None was found: no order is present inside the region and vanishes outside it."
+CLASSIFIER = (
+    "The short formula that best tells the region from the rest. It need not vanish outside."
+)
+REGIMES = (
+    "A regime is a phase, or a part of one that a closed ridge of the latents' change sets apart."
+)
 NO_STRUCTURE = (
     "No latent is active: as far as the model can tell, the shots follow one distribution at "
-    "every θ. There is one regime and no boundary. A fainter change may show in the first look."
+    "every θ. A fainter change may show in the first look."
 )
 AUC = (
     "AUC is the chance that f is larger inside than outside, on held-out shots: 0.5 is a coin "

@@ -4,6 +4,7 @@ The browser tests, the guide's screenshots and the browser benchmark all drive i
 """
 
 import json
+import re
 import shutil
 import time
 from contextlib import contextmanager
@@ -97,6 +98,11 @@ class Screen:
         button.or_(link).first.click()
         self.settle()
 
+    def show(self, start):
+        """The first map whose title starts so."""
+        self.page.locator(".rail .item").filter(has_text=re.compile(f"^{start}")).first.click()
+        self.settle()
+
     def type(self, label, text):
         self._within(None).get_by_role("textbox", name=label, exact=True).fill(str(text))
 
@@ -115,6 +121,7 @@ class Screen:
     def train(self):
         self.press("Train")
         self.sees("Where to measure next", ".details")
+        self.sees("Latent z1", ".canvas figcaption")
 
     def find_formula(self):
         self.press("Find a formula")

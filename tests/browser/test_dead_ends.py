@@ -37,14 +37,14 @@ def test_a_typo_in_a_check_keeps_the_finished_one(server, owner, train):
     settings = {"size": 4, "grid": "2x2", "shots": 200}
     data = server.api.do("simulate", system="cluster", settings=settings)
     screen = owner(data=data, run=train(data, steps=120), tab="model", part="check")
-    screen.type("Pauli sums, one a line", "ZXZ")
+    screen.type("Observables, one a line", "ZXZ")
     screen.press("Check the model")
     screen.sees("ZXZ", ".details figcaption")
-    screen.type("Pauli sums, one a line", "ZQZ")
+    screen.type("Observables, one a line", "ZQZ")
     screen.press("Check the model")
     screen.refused("ZQZ")
     screen.sees("ZXZ", ".details figcaption")
-    screen.type("Pauli sums, one a line", "XX")
+    screen.type("Observables, one a line", "XX")
     screen.press("Check the model")
     screen.sees("XX", ".details figcaption")
 
@@ -72,7 +72,7 @@ def test_a_cancelled_run_gives_way_to_the_finished_one(owner, stored, train):
     screen.press("Start training")
     screen.press("Cancel")
     screen.sees("was cancelled")
-    owner(data=data).sees("Where to measure next", ".details")
+    owner(data=data, tab="regimes").sees("Where to measure next", ".details")
     screen.press("Regimes", ".tabs")
     screen.press("Open Finished")
     screen.sees("Where to measure next", ".details")
@@ -115,9 +115,11 @@ def test_a_revoked_member_and_a_revoked_link_are_told(server, owner, browse, tra
 
 def test_a_link_says_why_a_map_of_few_shots_is_empty(owner, browse, stored, audit):
     guest = browse(owner(data=stored(ordering(6))).share())
+    guest.press("Density")
     guest.sees("without raw shots", ".canvas")
     guest.press("All maps at once")
     guest.sees("without raw shots", ".canvas .gallery")
+    guest.press("Data", ".tabs")
     guest.sees("48 (6 per point)", ".details")
     expect(guest.page.locator(".problem")).to_have_count(0)
     audit(guest, "withheld")

@@ -148,6 +148,7 @@ def test_files_are_added_to_a_data_set(server, owner, audit, tmp_path):
     screen.type("Name", "Monday and Tuesday")
     screen.press(KEEP)
     screen.sees("Monday and Tuesday", ".header h1")
+    screen.press("Data", ".tabs")
     screen.sees("cold atoms", ".details")
 
     screen.upload("Add files", *written(tmp_path, series(2.5)))

@@ -18,7 +18,8 @@ def shown(server, screen):
     expect(screen.page.locator(".details h2").first).to_have_text(job["name"])
     screen.sees(facts["verdict"], ".details")
     screen.sees(job["name"], ".canvas figcaption")
-    assert screen.typeset() == [screen.as_typeset(facts["latex"])]
+    typeset = filter(None, [facts["order_latex"], facts["latex"]])
+    assert screen.typeset() == [screen.as_typeset(latex) for latex in typeset]
     return facts
 
 

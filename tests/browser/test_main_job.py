@@ -37,7 +37,7 @@ def test_the_six_steps_and_a_restart(browse, audit, tmp_path):
         audit(screen, "regimes")
         z1 = screen.numbers()
         corner = (z1["a"] < 0.5) & (z1["b"] < 0.5)
-        assert abs(np.corrcoef(z1["Latent z1"], corner)[0, 1]) > 0.95
+        assert abs(np.corrcoef(z1.iloc[:, 2], corner)[0, 1]) > 0.95
 
         screen.click(1 / 9, 2 / 9)
         screen.sees("a = 0.1111, b = 0.2222", ".details")
@@ -49,7 +49,7 @@ def test_the_six_steps_and_a_restart(browse, audit, tmp_path):
         screen.sees("25 points in")
         formula = screen.find_formula()
         assert formula["auc_points"] == 1
-        screen.sees("Order parameter f", ".canvas")
+        screen.sees("Formula f", ".canvas")
         audit(screen, "formula")
         link = urlsplit(screen.share()).path
         screen.page.close()
@@ -74,7 +74,7 @@ def test_a_quench_on_real_hardware(owner, browse, audit, test_data):
     screen.press("Keep this data set")
     screen.train()
     curve = screen.numbers()
-    z1 = curve["Latent z1"].to_numpy()
+    z1 = curve.iloc[:, 1].to_numpy()
     assert (curve["standard error"] > 0).all()
     # The staggered order decays until 0.35, and has partly revived at 0.65.
     assert 0.2 < (z1[13] - z1[7]) / (z1[0] - z1[7]) < 0.9
@@ -97,4 +97,4 @@ def test_data_with_no_signal_is_said_to_have_none(server, owner, audit, tmp_path
     audit(screen, "no-structure")
     screen.lasso((-0.3, 2.5), (-0.3, 2.5))
     screen.press("Find a formula")
-    screen.sees("No order parameter", ".details")
+    screen.sees("No formula", ".details")

@@ -49,7 +49,11 @@ def test_from_an_upload_to_named_phases_a_formula_and_a_link(owner, browse, audi
 
     screen.lasso((-0.04, 0.5), (-0.04, 0.5))
     formula = screen.find_formula()
-    assert formula["auc_points"] == 1
+    assert (formula["auc_points"], formula["order"]) == (1, order["order"])
+    assert screen.typeset() == [screen.as_typeset(formula[key]) for key in ("order_latex", "latex")]
+    screen.sees("Best classifier", ".details")
+    screen.press("Show its map")
+    screen.sees("Order parameter", ".canvas figcaption")
     assert legend(screen) == ["transition", "in"]
     audit(screen, "formula")
 
@@ -106,3 +110,27 @@ def test_a_data_set_with_no_diagram_gets_one_from_a_member(server, owner, stored
     for _ in range(2):
         owner(data=dataset).sees("2 phases", ".details")
     assert len(server.api.call("GET", "/jobs", params=asked)) == 1
+
+
+def test_one_click_explains_what_only_the_model_sees(owner, stored, audit):
+    rng, axis = np.random.default_rng(0), np.linspace(0, 1, 8)
+
+    def shots(a, b):
+        chance = np.full(16, 0.4 + 0.2 * a)
+        if a > 0.6 and b > 0.6:
+            chance[[5, 15]] += [0.35, -0.35]
+        return rng.random((200, 16)) < chance
+
+    screen = owner(data=stored(builders.sweep(shots, (4, 4), a=axis, b=axis)))
+    screen.train()
+    screen.sees("% Density", ".details")
+    screen.sees("At 9 points", ".details")
+    screen.press("Show the map")
+    screen.sees("Unexplained", ".canvas figcaption")
+    audit(screen, "unexplained")
+    screen.press("Find their formula")
+    screen.sees("9 points in")
+    assert screen.formula()["auc_points"] == 1
+    screen.sees("None was found", ".details")
+    screen.back()
+    screen.sees("Click a point")

@@ -38,7 +38,7 @@ def test_painting_with_the_mouse(owner, trained):
 
 def test_a_regime_and_a_threshold(owner, trained, audit):
     screen = owner(**trained)
-    z1 = screen.numbers()["Latent z1"]
+    z1 = screen.numbers().iloc[:, 2]
     screen.press("Threshold…")
     audit(screen, "threshold")
     screen.type("Above", 0.5)
@@ -48,7 +48,7 @@ def test_a_regime_and_a_threshold(owner, trained, audit):
     screen.press("Regimes", ".rail")
     screen.sees("Regimes", ".canvas figcaption")
     regimes = screen.numbers().set_index(["J2", "h"])["Regimes"]
-    screen.press("Regime")
+    screen.press("Region")
     screen.click(1.5, 0.1)
     screen.sees(f"{(regimes == regimes[1.5, 0.1]).sum()} points in")
     screen.press("Select", ".details")

@@ -22,13 +22,13 @@ def test_a_link_opens_its_view_on_a_phone_and_changes_nothing(owner, browse, tra
     assert guest.view == screen.view
     guest.page.evaluate("scrollTo(0, 0)")
     audit(guest, "formula", [PHONE])
-    guest.press("Latent z1")
+    guest.show("Latent z1")
     guest.sees("Latent z1", ".canvas figcaption")
     guest.page.touchscreen.tap(*guest.pixels([(1.2, 0.5)])[0])
     guest.sees("J2 = 1.2, h = 0.5", ".details")
     guest.sees("Raw shots were not shared")
     offered = set()
-    for tab in ("Data", "Regimes", "Point", "Formula", "Model", "Tools"):
+    for tab in ("Phases", "Data", "Regimes", "Point", "Formula", "Model", "Tools"):
         guest.press(tab, ".tabs")
         offered |= set(guest.page.locator("button, a").all_inner_texts())
         expect(guest.page.locator(".problem")).to_have_count(0)
@@ -46,11 +46,12 @@ def test_raw_shots_and_an_expiry_are_the_owners_choice(server, owner, browse, tr
 def test_a_figure_is_exported_as_vectors_pixels_and_numbers(owner, trained):
     screen = owner(**trained)
     drawing = ElementTree.fromstring(screen.download("SVG", ".canvas"))
-    assert {"J2", "h", "Latent z1"} <= set(drawing.itertext())
+    assert {"J2", "h", "transition"} <= set(drawing.itertext())
     width, _ = struct.unpack(">II", screen.download("PNG", ".canvas")[16:24])
     assert width > 1500
     table = screen.numbers()
-    assert (list(table), len(table)) == (["J2", "h", "Latent z1", "standard error"], 320)
+    x, y, z1, error = table
+    assert (x, y, z1[:9], error, len(table)) == ("J2", "h", "Latent z1", "standard error", 320)
 
 
 def test_the_report_holds_the_present_names_and_the_users_formulas(
@@ -86,6 +87,6 @@ def test_the_report_opens_with_no_network(server, owner, browse, trained, audit,
     assert report.page.locator("math").count()
     figures = report.page.locator("figure")
     expect(figures.filter(has=report.page.locator(".main-svg"))).to_have_count(figures.count())
-    assert b"Latent z1" in report.download("SVG")
+    assert b"stripes" in report.download("SVG")
     assert len(report.numbers("main")) == 320
     audit(report, "report")

@@ -33,6 +33,15 @@ def test_every_data_set_gets_a_diagram_whose_files_are_those_of_the_command(fini
     assert finished.http.get(f"/jobs/{finished.ids['pca']}/phases.json").status_code == 404
 
 
+def test_a_lasso_gives_the_order_parameter_beside_the_classifier(finished):
+    cold = finished.call("GET", f"/jobs/{finished.ids['phases']}/phases.json")[1]
+    hot = finished.do("fit", dataset=finished.ids["dataset"], inside=[0, 1, 2, 3])
+    for job, order in ((finished.ids["formula"], cold["order"]), (hot, None)):
+        assert finished.call("GET", f"/jobs/{job}/formula.json")["order"] == order
+        table = pd.read_csv(io.StringIO(finished.http.get(f"/jobs/{job}/maps.csv").text))
+        assert ("order" in table) == bool(order)
+
+
 def test_a_new_name_reaches_links_files_and_the_report(bench, dataset):
     job, name = diagram_of(bench, dataset), "<i>Néel</i>, =1"
     link, _ = bench.link(dataset, job)

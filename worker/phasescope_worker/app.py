@@ -13,7 +13,7 @@ from phasescope_worker.attempt import Attempt
 
 WARM = {
     "train": ["phasescope.training"],
-    "fit": ["phasescope.symbolic"],
+    "fit": ["phasescope.phases.api"],
     "data": ["phasescope.analysis.look", "phasescope.phases.finding"],
     "search": [],
 }

@@ -77,7 +77,7 @@ def of_formula(data: Dataset, formula: "Formula") -> Outcome:
     drawing = {name: getattr(formula.drawing, name).tolist() for name in Weights.model_fields}
     facts = FormulaFacts(**formula.to_json(), drawing=Weights(**drawing))
     brief = FormulaBrief.model_validate(formula, from_attributes=True)
-    return Outcome(data, [formula.layer], brief, facts, store=formula.store)
+    return Outcome(data, formula.layers, brief, facts, store=formula.store)
 
 
 def of_pca(data: Dataset, pca: "PCA") -> Outcome:

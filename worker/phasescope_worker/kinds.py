@@ -8,8 +8,11 @@ from functools import singledispatch
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from phasescope import symbolic, systems
 from phasescope.data import Dataset
+from phasescope.phases.diagram import PhaseDiagram
 from phasescope.progress import Progress
 from phasescope.vae.run import Run
 from phasescope_server import orders, reading
@@ -17,7 +20,7 @@ from phasescope_server.briefs import RunBrief
 from phasescope_server.declaration import Named, OnDataset, OnRun
 from phasescope_server.facts import CardsFacts, RunFacts, SeedsFacts
 from phasescope_server.points import masks
-from phasescope_server.storage import phase_names, results
+from phasescope_server.storage import diagrams, results
 from phasescope_server.storage.results import Outcome
 from phasescope_server.storage.store import Store
 from phasescope_worker import exhibits
@@ -38,6 +41,10 @@ class Task:
 
     def dataset(self, order: OnDataset) -> Dataset:
         return Dataset.open(self.object(order.dataset))
+
+    def diagram(self, order: OnDataset) -> PhaseDiagram | None:
+        """None leaves the science to find the phases itself."""
+        return diagrams.of_dataset(self.store, order.dataset)
 
     def run(self, order: OnRun) -> Run:
         return Run.open(self.object(order.run), self.dataset(order))
@@ -90,7 +97,7 @@ def _find_phases(order: orders.FindPhases, task: Task) -> Outcome:
 
     data = task.dataset(order)
     diagram = find_phases(data, progress=task.progress)
-    names = phase_names.inherited(task.store, order.dataset, [p.name for p in diagram.phases])
+    names = diagrams.inherited_names(task.store, order.dataset, [p.name for p in diagram.phases])
     return exhibits.of_diagram(data, diagram, names)
 
 
@@ -99,9 +106,18 @@ def _train(order: orders.Train, task: Task) -> Outcome:
     from phasescope.training import train
 
     data, checkpoint = task.dataset(order), task.work / "checkpoint.safetensors"
-    run = train(data, order.settings, progress=task.progress, checkpoint=checkpoint)
+    run = train(
+        data,
+        order.settings,
+        progress=task.progress,
+        checkpoint=checkpoint,
+        diagram=task.diagram(order),
+    )
     facts = RunFacts(
-        history=dict(run.history), settings=run.plan.model_dump(), active=run.active.tolist()
+        history=dict(run.history),
+        settings=run.plan.model_dump(),
+        active=run.active.tolist(),
+        unexplained=np.flatnonzero(run.unexplained).tolist(),
     )
     return Outcome(data, run.layers, RunBrief(**run.summary()), facts, store=run.store)
 
@@ -111,7 +127,8 @@ def _cards(order: orders.Cards, task: Task) -> Outcome:
     from phasescope.phases.regimes.cards import discover
 
     run = task.run(order)
-    return Outcome(run.data, facts=CardsFacts(cards=discover(run, progress=task.progress)))
+    cards = discover(run, diagram=task.diagram(order), progress=task.progress)
+    return Outcome(run.data, facts=CardsFacts(cards=cards))
 
 
 @perform.register
@@ -132,11 +149,19 @@ def _check(order: orders.Check, task: Task) -> Outcome:
 
 @perform.register
 def _fit(order: orders.Fit, task: Task) -> Outcome:
+    from phasescope.phases.api import explain
+
     data = task.dataset(order)
     run = Run.open(task.object(order.run), data) if order.run else None
     inside, outside = masks(data, order.inside, order.outside)
-    formula = symbolic.explain(
-        data, inside, outside, run=run, settings=order.settings, progress=task.progress
+    formula = explain(
+        data,
+        inside,
+        outside,
+        run=run,
+        settings=order.settings,
+        diagram=task.diagram(order),
+        progress=task.progress,
     )
     return exhibits.of_formula(data, formula)
 

@@ -10,7 +10,7 @@ from phasescope.phases.diagram import PhaseDiagram
 from phasescope_server.facts import FEWEST_SHOTS, PhasesFacts
 from phasescope_server.orders import KINDS
 from phasescope_server.schemas import Result
-from phasescope_server.storage import phase_names, results
+from phasescope_server.storage import diagrams, results
 from phasescope_server.storage.tables import JobRow
 from phasescope_server.web.access import Access
 
@@ -49,7 +49,7 @@ def layers(access: Access, row: JobRow) -> dict[str, Layer]:
 
 def diagram(access: Access, row: JobRow) -> PhaseDiagram:
     """With its present names, and blank pictures where `result` has none."""
-    whole = phase_names.named(row, access.folder(row.id))
+    whole = diagrams.named(row, access.folder(row.id))
     shown = PhasesFacts.model_validate(result(access, row).facts).phases
     phases = (
         phase if facts.pattern else replace(phase, picture=np.full_like(phase.picture, np.nan))

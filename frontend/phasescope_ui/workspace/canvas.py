@@ -104,5 +104,5 @@ async def next_step(context: Context) -> Node:
         )
     if run and not current.latent_keys(run):
         return w.box("step", html.P(NO_STRUCTURE))
-    purpose = "to find its order parameter" if context.member else "to follow it across the maps"
+    purpose = "to find its formula" if context.member else "to follow it across the maps"
     return w.box("step", html.P(f"Click a point to look into it, or lasso a region {purpose}."))

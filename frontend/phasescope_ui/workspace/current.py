@@ -108,7 +108,7 @@ def map_keys(job: Job) -> list[str]:
 
 
 def found_nothing(job: Job) -> bool:
-    """Whether a search found no order parameter. A typed formula is shown whatever its scores."""
+    """Whether a search found no formula. A typed formula is shown whatever its scores."""
     return (job.kind, job.state) == ("fit", "done") and job.brief(FormulaBrief).significant is False
 
 

@@ -1,4 +1,4 @@
-"""Order parameters: reading one's evidence, and putting it to use."""
+"""Formulas: reading one's evidence, and putting it to use."""
 
 import re
 from collections.abc import Mapping
@@ -23,7 +23,10 @@ from phasescope_ui.pages import records
 from phasescope_ui.panels import Node
 from phasescope_ui.text import (
     AUC,
+    CLASSIFIER,
     MOST_TERMS,
+    NO_ORDER,
+    ORDER,
     PAULI_SUMS,
     count,
     evidence,
@@ -61,7 +64,7 @@ async def result(context: Context) -> Node:
         context, show_region, "Show its region", job.id, "subtle"
     )
     if current.found_nothing(job):
-        nothing = html.H3("No order parameter"), html.P(found.verdict)
+        nothing = html.H3("No formula"), html.P(found.verdict)
         return [heading, *nothing, origin, w.box("row", again)]
     exports = [
         w.download(context, name, f"/jobs/{job.id}/formula.{kind}")
@@ -72,6 +75,8 @@ async def result(context: Context) -> Node:
     return [
         heading,
         job.notes and html.P(job.notes, className="notes"),
+        job.kind == "fit" and _order(job, found),
+        job.kind == "fit" and w.section("Best classifier", about=CLASSIFIER),
         w.box(
             "formula",
             w.math(found.latex)
@@ -90,6 +95,15 @@ async def result(context: Context) -> Node:
         await _drawing(context, found.drawing),
         _ladder(context, job, found),
     ]
+
+
+def _order(job: Job, found: Summary) -> Node:
+    if found.order_latex is None:
+        # Release 0.1.0 did not look for one.
+        return "order" in found.model_fields_set and w.section("Order parameter", about=NO_ORDER)
+    on_map = w.go("Show its map", "link", layer=f"{job.id}:order", low="", high="")
+    typeset = w.box("formula row", w.box("grow", w.math(found.order_latex)), on_map)
+    return w.section("Order parameter", typeset, about=ORDER)
 
 
 def _origin(job: Job, order: Fields) -> Node:
@@ -141,7 +155,8 @@ def _ladder(context: Context, job: Job, found: Summary) -> Node:
     if len(rows) < 2:
         return None
     about = (
-        "From one term to many. The shortest that is as good as the best, within error, is chosen."
+        "From one term to many. The chosen one is the shortest whose validation loss is within one "
+        "error of the best."
     )
     graph = w.graph(ladder_figure(found.ladder), "Score against size")
     return w.section("Ladder", graph, w.table(["Formula", "AUC per shot", ""], rows), about=about)

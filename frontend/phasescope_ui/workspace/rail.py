@@ -62,8 +62,10 @@ async def rail(context: Context) -> Node:
     more = w.button(context, model.ask_training, "New run…", look="subtle")
     live = run and run.ended is None and _link([w.box("thumb"), current.LIVE], f"{run.id}:z1")
     formulas = [
-        await _item(context, plane, job, "f", title(job), formula=job.id, tab="formula", part="")
+        await _item(context, plane, job, key, label, formula=job.id, tab="formula", part="")
         for job in done(*MAKE_FORMULAS)
+        for key, label in {"f": title(job), "order": f"Order parameter of {title(job)}"}.items()
+        if key in (info.key for info in job.maps)
     ]
     made = {
         "Phase diagram": await items(await current.diagram(context)),

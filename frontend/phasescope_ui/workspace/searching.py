@@ -1,4 +1,4 @@
-"""Searching for an order parameter: the options, the picked sites, and the button that starts it.
+"""Searching for a formula: the options, the picked sites, and the button that starts it.
 
 The last search's options stay in the view: `search` holds as JSON those that are not defaults, and
 `sites` the picked sites.

@@ -8,7 +8,7 @@ from phasescope_server import jobs
 from phasescope_server.fields import Id, Name
 from phasescope_server.orders import MAKE_FORMULAS, Order
 from phasescope_server.schemas import Job, JobDetail, Labels, Live, Map, Removal, Result, State
-from phasescope_server.storage import formula_names, phase_names, removal, results
+from phasescope_server.storage import diagrams, formula_names, removal, results
 from phasescope_server.storage.store import to_json
 from phasescope_server.storage.tables import JobRow
 from phasescope_server.web import disclosure, intake
@@ -48,7 +48,7 @@ def label(access: Member, id: Id, labels: Labels) -> Job:
     with access.store.session() as session:
         if labels.phases:
             folder = access.folder(access.done(id, ["phases"]).id)
-            phase_names.rename(session, id, folder, labels.phases)
+            diagrams.rename(session, id, folder, labels.phases)
         if labels.name is not None and row.kind in MAKE_FORMULAS:
             formula_names.require_free(session, row, labels.name)
         if changes := labels.model_dump(include={"name", "notes"}, exclude_none=True):

@@ -5,6 +5,7 @@ from phasescope.vae.settings import TrainSettings
 from phasescope_server.fields import Id
 from phasescope_server.orders import Train
 from phasescope_server.schemas import Job, JobDetail, Picture, Plan, Probe
+from phasescope_server.storage import diagrams
 from phasescope_server.web import intake
 from phasescope_server.web.access import Anyone, Member
 from phasescope_server.web.routes import download
@@ -53,4 +54,5 @@ def next_points(access: Anyone, id: Id) -> Response:
     from phasescope.phases.regimes.next_points import suggest
 
     run, row = access.run(id), access.job(id)
-    return download({"next.csv": suggest(run)}, "next.csv", row.name)
+    points = suggest(run, diagram=diagrams.of_dataset(access.store, row.dataset))
+    return download({"next.csv": points}, "next.csv", row.name)

@@ -1,4 +1,4 @@
-"""A result never changes, so the names that members give to phases are in their job's row."""
+"""Stored phase diagrams. A result never changes, so the phases' names are in their job's row."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -19,14 +19,23 @@ def named(row: JobRow, folder: Path) -> PhaseDiagram:
     return results.open_diagram(folder).renamed(names)
 
 
-def inherited(store: Store, dataset: str, derived: Sequence[str]) -> list[str]:
-    """Names for a new diagram's phases. Those of a sweep that files were added to carry over."""
+def _newest(session: Session, dataset: str | None) -> JobRow | None:
+    finished = select(JobRow).filter_by(dataset=dataset, kind="phases", state="done")
+    return session.scalar(finished.order_by(JobRow.created.desc()))
+
+
+def of_dataset(store: Store, dataset: str) -> PhaseDiagram | None:
+    """With its derived names, if it has been found yet."""
+    with store.session() as session:
+        row = _newest(session, dataset)
+    return results.open_diagram(store.results / row.id) if row else None
+
+
+def inherited_names(store: Store, dataset: str, derived: Sequence[str]) -> list[str]:
+    """For a new diagram's phases. Those of a sweep that files were added to carry over."""
     with store.session() as session:
         order = session.scalar(select(JobRow.order).filter_by(id=dataset)) or {}
-        diagrams = select(JobRow).filter_by(
-            dataset=order.get("extends"), kind="phases", state="done"
-        )
-        earlier = session.scalar(diagrams.order_by(JobRow.created.desc()))
+        earlier = _newest(session, order.get("extends"))
     if earlier is None:
         return list(derived)
     before = [phase.name for phase in results.open_diagram(store.results / earlier.id).phases]

@@ -36,10 +36,11 @@ def _reference_sets(folder: Path) -> Iterator[Row]:
     for system in ("j1j2", "cluster", "fkm", "rydberg"):
         path = reference(system, folder)
         yield f"`{path.name}`: `analyze`", str(command("analyze", path, "--out", folder / system))
+        yield f"`{path.name}`: `phases`", str(command("phases", path, "--out", folder / "phases"))
         data = ps.load(path)
         run = ps.Run.open(folder / system / "run", data)
         inside = run.regimes == run.regimes.max()
-        # The first calls import their libraries.
+        # The first calls import their libraries, and find the phases.
         look, fit = (
             min(timed(*call) for _ in range(2))
             for call in ([ps.first_look, data], [ps.explain, data, inside])

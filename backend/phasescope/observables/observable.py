@@ -70,7 +70,9 @@ class Observable:
         if self.tree is not None:
             return self.tree
         parts = [times(w, named(t.name)) for t, w in zip(self.terms, self.weights, strict=True)]
-        return Node("+", (*parts, *[number(self.constant)] * bool(self.constant or not parts)))
+        if self.constant or not parts:
+            parts.append(number(self.constant))
+        return Node("+", tuple(parts))
 
     def on_channels(self, places: Sequence[int]) -> "Observable":
         """For data in which each of its channels has the index that `places` gives."""

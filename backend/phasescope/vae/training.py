@@ -50,8 +50,10 @@ class Trainer:
         self.history = torch.full((_HISTORY, 2 + plan.latents), torch.nan, dtype=torch.float64)
         """Rows of step, loss and each latent's log σ²."""
         self.best = self.optimizer.weights.clone()
-        self.standing = torch.tensor([0, torch.inf, 1], dtype=torch.float64)
-        """The steps done, the best validation loss, and a factor on the learning rate."""
+        self.steps_done = torch.tensor(0)
+        self.best_loss = torch.tensor(torch.inf, dtype=torch.float64)
+        self.rate_factor = torch.tensor(1.0)
+        """On the learning rate; each setback halves it."""
         self._groups = torch.zeros(
             self.round, plan.batch, plan.group, dtype=torch.long, device=device
         )
@@ -64,11 +66,13 @@ class Trainer:
     def run(self, checkpoint: Path | None = None) -> Iterator[int]:
         """Train, yielding the steps done after each round."""
         plan, saved = self.plan, time.monotonic()
-        if checkpoint and checkpoint.exists():
-            for name, tensor in load_file(checkpoint).items():
+        state = load_file(checkpoint) if checkpoint and checkpoint.exists() else {}
+        # A training that another release began starts again.
+        if state.keys() == self._state().keys():
+            for name, tensor in state.items():
                 self._state()[name].copy_(tensor)
         step = self._captured() if self.model.device.type == "cuda" else self._step
-        for start in range(int(self.standing[0]), plan.steps, self.round):
+        for start in range(int(self.steps_done), plan.steps, self.round):
             stop = min(start + self.round, plan.steps)
             self._load(start, stop)
             for _ in range(start, stop):
@@ -82,9 +86,9 @@ class Trainer:
                 partial.replace(checkpoint)
                 saved = time.monotonic()
             yield stop
-        if self.standing[1].isfinite():
+        if self.best_loss.isfinite():
             self.optimizer.weights.copy_(self.best)
-            if self.standing[2] < 1:
+            if self.rate_factor < 1:
                 self._temper()
 
     def curves(self) -> dict[str, list[float] | list[list[float]]]:
@@ -131,7 +135,9 @@ class Trainer:
             "usual": self.optimizer.usual,
             "best": self.best,
             "history": self.history,
-            "standing": self.standing,
+            "steps_done": self.steps_done,
+            "best_loss": self.best_loss,
+            "rate_factor": self.rate_factor,
             **dict(self.model.named_buffers()),
         }
 
@@ -147,7 +153,7 @@ class Trainer:
         self._groups[:steps] = torch.from_numpy(groups).view(steps, plan.batch, -1)
         self._noise[:steps] = torch.from_numpy(noise)
         self._rates[:steps] = torch.from_numpy(schedule(plan, np.arange(start, stop)))
-        self._rates[:, 0] *= float(self.standing[2])
+        self._rates[:, 0] *= float(self.rate_factor)
         self._turn.zero_()
         self._sums.zero_()
 
@@ -160,7 +166,7 @@ class Trainer:
 
     def _record(self, start: int, stop: int) -> None:
         plan, means = self.plan, self._sums.cpu() / (stop - start)
-        self.standing[0] = stop
+        self.steps_done.fill_(stop)
         if not (means.isfinite().all() and self.optimizer.weights.isfinite().all()):
             self._retreat()
             return
@@ -173,10 +179,10 @@ class Trainer:
         due |= stop * _VALIDATIONS < plan.steps and stop * plan.batch > self.population
         if plan.annealed and due and len(self.spare):
             loss = self._validate()
-            if loss < self.standing[1]:
-                self.standing[1] = loss
+            if loss < self.best_loss:
+                self.best_loss.fill_(loss)
                 self.best.copy_(self.optimizer.weights)
-            elif not loss < self.standing[1] + _SETBACK * self.model.layout.width:
+            elif not loss < self.best_loss + _SETBACK * self.model.layout.width:
                 self._retreat()
 
     def _temper(self) -> None:
@@ -189,12 +195,12 @@ class Trainer:
 
     def _retreat(self) -> None:
         """Go back to the best weights and halve the learning rate, if there are any to go to."""
-        if not self.standing[1].isfinite():
+        if not self.best_loss.isfinite():
             raise PhasescopeError(
-                f"The loss diverged by step {int(self.standing[0])}. Lower the learning rate from "
+                f"The loss diverged by step {int(self.steps_done)}. Lower the learning rate from "
                 f"{self.plan.learning_rate:g}, or look for outliers in real-valued channels."
             )
-        self.standing[2] /= 2
+        self.rate_factor /= 2
         self.optimizer.restart(self.best)
 
     @torch.no_grad()

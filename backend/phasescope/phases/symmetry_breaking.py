@@ -55,14 +55,12 @@ def _sets_in(candidate: Candidate, graph: SweepGraph, free: Array) -> bool:
     far, top = candidate.far, candidate.far.max()
     if candidate.present.all() and far.min() > 0.4 * top:
         return not candidate.uniform and top > 0.2 * candidate.intensity.max()
-    low = far < _LOW * top
+    zero = low = far < _LOW * top
     if candidate.uniform:
         # A crystal at half filling has no magnetisation, but is no region without order.
         zero = low & free & _unbiased(candidate) & (candidate.significance > -4)
         if zero.sum() < 0.4 * (low & free).sum():
             return False
-    else:
-        zero = (far < 0.025 * top) | (low & ~candidate.present)
     if zero.sum() < min(3, graph.points // 3) or not graph.interior(zero).any():
         return False
     near = candidate.fluctuations[1] / candidate.intensity.max()

@@ -133,7 +133,8 @@ class Contour:
         low, span = np.quantile(used, 0.1, axis=0), np.ptp(used, axis=0)
         bottom, top = np.sort((self.values[self.edges] - low[0]) / span[0], axis=1).T
         foot, body = (bottom > _ZERO) & (top < 0.25), (top >= 0.35) & (bottom < 0.7)
-        if np.count_nonzero(top < _ZERO) < 2 or not foot.any() or not body.any():
+        flat = np.count_nonzero(top < 2 * _ZERO)
+        if flat < max(3, 0.7 * (foot | body).sum()) or not foot.any() or not body.any():
             return None
         ratio = self.slopes[foot].mean(axis=0) / self.slopes[body].mean(axis=0)
         if np.mean(ratio > 0.75) < 0.8:

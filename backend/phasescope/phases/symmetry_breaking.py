@@ -88,10 +88,20 @@ def _unbiased(candidate: Candidate) -> Array:
 
 def _starts_abruptly(candidate: Candidate, graph: SweepGraph) -> bool:
     """Whether it leaves zero with a kink or a jump, and then stays."""
+    core, far = candidate.core, candidate.far / candidate.far.max()
+    lasting = np.bincount(graph.patches(core)[core]).max() >= max(3, 0.8 * core.sum())
+    # Sites that each answer a drive at a rate of their own leave a pattern with no period.
+    if not lasting or candidate.kind == "gauged":
+        return False
+    zero = (far < _LOW / 2) & ~candidate.proven
+    flat = zero & graph.beside(graph.interior(zero))
+    rim = graph.beside(flat) & ~zero
+    if flat.sum() > 3 and (rim & core).sum() > 0.5 * rim.sum():
+        return True
     power = candidate.reach.power
     means = point_means(candidate.reach.sample.data, lambda rows: power[rows, None])[:, 0]
     layer = Layer("", "", "", means.mean, means.error)
-    if (found := contour(graph, layer)) is None or candidate.core.sum() < 3:
+    if (found := contour(graph, layer)) is None:
         return False
     return found.at_onset() is not None or bool(jumps(graph, layer, found.above).any())
 

@@ -92,7 +92,7 @@ def find_constraints(data: Dataset, points: Array | None = None) -> list[Observa
     points = np.arange(data.points) if points is None else points
     if not variables or not len(points) or not embedding.regular:
         return []
-    bits = _Bits(data, variables, points[_spread_out(data.theta[points])])
+    bits = _Bits(data, variables, points[sweep.spread_out(data.theta[points], _PROBES)])
     found: list[_Cluster] = []
     for shapes in _shapes(embedding, bits.anchors):
         for cluster in _strongest(bits, embedding, shapes):
@@ -115,14 +115,17 @@ def find_constraints(data: Dataset, points: Array | None = None) -> list[Observa
     ]
 
 
-def _spread_out(theta: Array) -> Array:
-    """Points that lie far from each other, the corners of the sweep among them."""
-    unit, chosen = sweep.scaled(theta), [0]
-    while len(chosen) < min(_PROBES, len(theta)):
-        chosen.append(
-            int(np.linalg.norm(unit[:, None] - unit[chosen], axis=2).min(axis=1).argmax())
-        )
-    return np.unique(chosen)
+def constraint_name(term: Term, embedding: Embedding) -> str:
+    """`Z·X·Z` if its variables differ or are Paulis, else from the shape of its cluster."""
+    size = len(term.variables)
+    if len(set(term.variables)) > 1 or term.variables[0].operator:
+        return "·".join(variable.symbol for variable in term.variables)
+    places = np.reshape(term.pool.numbers, (size, 3))
+    neighbours = (np.linalg.norm(places[:, None] - places, axis=2) < 1.1).sum(axis=1) - 1
+    if embedding.rank > 1 and np.all(neighbours == 2):
+        return f"plaquette of {size} sites"
+    star = size > 3 and neighbours.max() == size - 1
+    return f"{'star' if star else 'product'} of {size} sites"
 
 
 def _shapes(embedding: Embedding, anchors: Array) -> Iterator[Array]:

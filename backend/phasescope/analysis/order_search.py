@@ -11,7 +11,6 @@ from scipy import fft
 from phasescope.analysis.sample import Sample
 from phasescope.arrays import Array
 from phasescope.data import Dataset
-from phasescope.observables import field_library
 from phasescope.observables.embedding import Embedding
 from phasescope.observables.field_library import at_wave
 from phasescope.observables.fields import GAUGE_STEPS, Field, role
@@ -26,14 +25,6 @@ _LONGEST_PERIOD = 12
 _MOST_FITTED = 200
 _REPEATS = 0.7
 """A pattern that overlaps this much with a shifted copy of itself has a period."""
-
-
-def candidate_terms(data: Dataset) -> list[Term]:
-    """The structure factors, of any field, that peak at some point of the sweep."""
-    sample = scan_sample(data, np.arange(data.points))
-    fields = field_library.site_fields(data) + field_library.composite_fields(data)
-    waves = [peak for field in fields for peak in peaks(sample, field)]
-    return waves + field_library.string_fields(data)
 
 
 def scan_sample(data: Dataset, points: Array) -> Sample:

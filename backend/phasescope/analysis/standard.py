@@ -6,9 +6,12 @@ from itertools import islice
 
 import numpy as np
 
+from phasescope.analysis.constraints import constraint_name
+from phasescope.analysis.hidden_terms import hidden_terms
 from phasescope.arrays import CACHE_CELLS
 from phasescope.data import Dataset
 from phasescope.data.variable import Variable
+from phasescope.observables.embedding import embedding_of
 from phasescope.observables.expression import Node, named, number, times
 from phasescope.observables.measuring import Quantity
 from phasescope.observables.observable import Observable
@@ -24,7 +27,10 @@ _STRINGS = 2
 
 
 def standard_quantities(data: Dataset) -> list[Quantity]:
-    """Densities, |magnetisation|, neighbours' correlators and peaks of S(q), or Pauli strings."""
+    """Densities, |magnetisation|, neighbours' correlators and peaks of S(q), or Pauli strings.
+
+    Then the constraints and the orders of bonds, strings and patterns that the shots have.
+    """
     found: list[Quantity] = []
     own, spins = (Variables.of(data, coding).by_channel for coding in ("own", "spins"))
     for channel, as_given, as_spins in zip(data.channels, own, spins, strict=True):
@@ -39,7 +45,20 @@ def standard_quantities(data: Dataset) -> list[Quantity]:
                 for q in quantities
             ]
         found += quantities
-    return found
+    return found + list(_hidden(data, {quantity.key for quantity in found}))
+
+
+def _hidden(data: Dataset, taken: set[str]) -> Iterator[Quantity]:
+    """Constraints, but for Pauli strings whose keys are `taken`, and orders of other fields."""
+    hidden = hidden_terms(data)
+    for index, constraint in enumerate(hidden.constraints, 1):
+        name = constraint_name(constraint.terms[0], embedding_of(data.lattice))
+        if name.replace("·", "") not in taken:
+            quantity = _quantity(data, f"product{index}", f"Mean {name}", constraint.terms[0])
+            yield replace(quantity, observable=constraint)
+    for index, term in enumerate(hidden.orders, 1):
+        gauged = term.field is not None and term.field.kind == "gauged"
+        yield _quantity(data, f"hidden{index}", "Frozen pattern" if gauged else term.name, term)
 
 
 def _quantity(data: Dataset, key: str, title: str, term: Term) -> Quantity:

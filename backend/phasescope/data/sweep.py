@@ -40,6 +40,16 @@ def scaled(theta: Array) -> Array:
     return np.asarray((theta - theta.min(axis=0)) / np.where(span > 0, span, 1))
 
 
+def spread_out(theta: Array, count: int) -> Array:
+    """Up to `count` points that lie far from each other, the corners of the sweep among them."""
+    unit, chosen = scaled(theta), [0]
+    gaps = np.full(len(theta), np.inf)
+    while len(chosen) < min(count, len(theta)):
+        gaps = np.minimum(gaps, np.linalg.norm(unit - unit[chosen[-1]], axis=1))
+        chosen.append(int(gaps.argmax()))
+    return np.unique(chosen)
+
+
 def edges(theta: Array) -> Array:
     """(edges, 2) neighbouring points i < j: along the axes of a grid, else the nearest ones."""
     count, dimensions = theta.shape

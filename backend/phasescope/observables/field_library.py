@@ -75,6 +75,15 @@ def composite_fields(data: Dataset) -> list[Term]:
     return [term for term in found if term.field and len(term.field.sites(embedding)) > 5]
 
 
+def composite_orders(data: Dataset) -> tuple[list[Term], list[Term]]:
+    """The composite fields that can order at q = 0, and those that can at other wave vectors.
+
+    The uniform part of a bond is its energy, and a modulated nematic is one of its bonds.
+    """
+    fields = [(term, term.field.kind) for term in composite_fields(data) if term.field]
+    return [t for t, kind in fields if kind != "bond"], [t for t, kind in fields if kind != "nematic"]
+
+
 def string_fields(data: Dataset) -> list[Term]:
     """On a chain: the parity so far, for each way of calling levels odd, and a spin times it."""
     if embedding_of(data.lattice).rank > 1 or data.sites < _SHORTEST_STRING:

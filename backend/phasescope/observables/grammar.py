@@ -109,7 +109,8 @@ class _Names:
             return None
         if (q := wave_vector(match[2])) is None or len(q) > dimensions:
             return None
-        q += (0.0,) * (dimensions - len(q))
+        if not geometry_of(self.data.lattice).chain:
+            q += (0.0,) * (dimensions - len(q))
         return Term(uniform.variables, Pool("star" if match[3] else "structure", q))
 
     def _copies(self, key: str) -> Term | None:

@@ -177,7 +177,7 @@ class Geometry:
         """(wave vectors, sites) exp(i q·r)."""
         if pool.shape == "pattern":
             return np.array([pool.numbers], complex)
-        q = np.pi * np.array([pool.numbers])
+        q = np.pi * np.array([(*pool.numbers, 0.0, 0.0)[: self.lattice.dimensions]])
         if pool.shape == "star":
             q = np.unique((self.symmetries[0] @ q[0]).round(9), axis=0)
             q = q[~self.is_backward(q)]

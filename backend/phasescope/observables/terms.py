@@ -118,8 +118,8 @@ class Term:
             return f"Mean of {meaning}."
         less = ", less its mean in the shot" if any(self.pool.numbers) else ""
         return (
-            f"Structure factor |Σ exp(iq·r) x|²/N² at q = ({self.wave('text')}) per spacing, where "
-            f"x is {meaning}{less}. It ignores the order's sign."
+            f"Structure factor |Σ exp(iq·r) ψ|²/N² at q = ({self.wave('text')}) per spacing, where "
+            f"ψ is {meaning}{less}. It ignores the order's sign."
         )
 
     def _written(self, style: Style) -> str:

@@ -53,6 +53,14 @@ class SweepGraph:
         within = self.edges[labels[self.edges[:, 0]] == labels[self.edges[:, 1]]]
         return np.asarray(connected_components(self.matrix(within), directed=False)[1])
 
+    def deepest(self, inside: Array) -> int:
+        """The point of a region that is farthest from its border, or else the middle one."""
+        if inside.all():
+            return self.points // 2
+        while (inner := self.interior(inside)).any() and (inner != inside).any():
+            inside = inner
+        return int(np.flatnonzero(inside)[np.count_nonzero(inside) // 2])
+
     def crossing(self, inside: Array) -> Array:
         """(edges,) whether an edge leads out of a region."""
         return np.asarray(inside[self.edges[:, 0]] != inside[self.edges[:, 1]])
@@ -137,7 +145,7 @@ class Contour:
         if flat < max(3, 0.7 * (foot | body).sum()) or not foot.any() or not body.any():
             return None
         ratio = self.slopes[foot].mean(axis=0) / self.slopes[body].mean(axis=0)
-        if np.mean(ratio > 0.75) < 0.8:
+        if np.mean(ratio > 0.7) < 0.7:
             return None
         return replace(self, levels=low + 2 * _ZERO * span, kinked=True)
 

@@ -4,15 +4,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from phasescope.analysis.constraints import MOST_SITES, find_constraints
+from phasescope.analysis.constraints import MOST_SITES, constraint_name, find_constraints
 from phasescope.analysis.sample import Sample
 from phasescope.arrays import Array
 from phasescope.data import Dataset, Layer
+from phasescope.observables.embedding import embedding_of
 from phasescope.observables.field_library import vortex_terms
-from phasescope.observables.fields import role
 from phasescope.observables.pools import geometry_of
 from phasescope.phases import boundaries, measuring, pictures
 from phasescope.phases.boundaries import Cause
+from phasescope.phases.candidates import Candidate
 from phasescope.phases.contours import SweepGraph
 from phasescope.phases.diagram import Constraint, Phase, PhaseDiagram
 from phasescope.phases.labels import order_sets
@@ -59,7 +60,7 @@ def find_phases(data: Dataset, progress: Progress = silent) -> PhaseDiagram:
     """
     progress(Update(0.0, "Looking for orders"))
     graph, sample = SweepGraph(data.theta, data.shots()), search_sample(data)
-    orders = find_orders(data, sample, graph)
+    orders, others = find_orders(data, sample, graph)
     sets = order_sets(orders, graph, sample.embedding)
     causes = [boundaries.of_order(order, graph) for order in orders]
     regions = []
@@ -76,7 +77,7 @@ def find_phases(data: Dataset, progress: Progress = silent) -> PhaseDiagram:
     if split := find_split(data, sample, graph, clear, constraints):
         regions += _divided(sample, split, rest)
     elif rest.any():
-        regions.append(_disordered(sample, rest, clear if clear.any() else rest))
+        regions.append(_disordered(sample, graph, rest))
 
     regions.sort(key=lambda region: region.inside.argmax())
     labels = 1 + np.argmax([region.inside for region in regions], axis=0)
@@ -90,7 +91,7 @@ def find_phases(data: Dataset, progress: Progress = silent) -> PhaseDiagram:
         boundaries=tuple(crossings),
         constraints=tuple(_constraint(n, one, data) for n, one in enumerate(constraints, 1)),
         extras=tuple(_vortices(data)),
-        notes=tuple(_notes(data, bool(crossings), bool(rest.any()))),
+        notes=(*_passed_over(others, rest), *_notes(data, bool(crossings), bool(rest.any()))),
     )
 
 
@@ -103,9 +104,7 @@ def _ordered(data: Dataset, orders: list[Order], inside: Array) -> _Region:
 
     main = min(orders, key=outside)
     point = int(np.where(inside, main.candidate.far, -np.inf).argmax())
-    about = " ".join(
-        term.about(geometry_of(data.lattice)) for term in main.parameter.observable.terms[:1]
-    )
+    about = main.parameter.observable.terms[0].about(geometry_of(data.lattice))
     if len(main.candidate.terms) > 1:
         about += " The other wave vectors are of the same order."
     if eta := exponents(main.candidate, inside):
@@ -118,15 +117,19 @@ def _ordered(data: Dataset, orders: list[Order], inside: Array) -> _Region:
     )
 
 
-def _disordered(sample: Sample, inside: Array, typical: Array) -> _Region:
-    point = int(np.flatnonzero(typical)[np.count_nonzero(typical) // 2])
+def _disordered(sample: Sample, graph: SweepGraph, inside: Array) -> _Region:
+    point = graph.deepest(inside)
     return _Region(inside, "disordered", _NO_ORDER, point, pictures.of_disorder(sample, point))
 
 
 def _divided(sample: Sample, split: Split, rest: Array) -> list[_Region]:
     above = split.contour.spread_above(rest)
-    low, high = (_disordered(sample, side, side) for side in (rest & ~above, rest & above))
-    about = f"{_NO_ORDER} {split.evidence}" if split.order is None else split.evidence
+    graph, (term, *_) = split.contour.graph, split.indicator.observable.terms
+    low, high = (_disordered(sample, graph, side) for side in (rest & ~above, rest & above))
+    about = f"No single site or bond is ordered here. At its boundary: {split.evidence}"
+    if term.pool.shape == "cluster":
+        point = int(np.where(high.inside, split.contour.values, -np.inf).argmax())
+        high = replace(high, point=point, picture=pictures.of_constraint(sample, term, point))
     cause = boundaries.of_split(split)
     return [
         replace(low, name=split.names[0]),
@@ -154,14 +157,12 @@ def _phase(number: int, region: _Region) -> Phase:
 
 def _constraint(number: int, found: Measured, data: Dataset) -> Constraint:
     term, geometry = found.observable.terms[0], geometry_of(data.lattice)
-    copies, size = geometry.tuples(term.pool), len(term.variables)
-    name = measuring.word(term)
-    if len(set(term.variables)) == 1 and role(term.variables[0]) != "pauli":
-        name = f"product of {size} sites"
+    copies, name = geometry.tuples(term.pool), constraint_name(term, embedding_of(data.lattice))
+    # Its card draws the sites, so they need only numbers.
+    factors = (f"{v.latex}_{{{index}}}" for index, v in enumerate(term.variables, 1))
+    latex = rf"\langle {' '.join(factors)} \rangle"
     layer = _keyed(found.layer, f"constraint{number}", f"Constraint: {name}", term.about(geometry))
-    return Constraint(
-        name, found.text, found.latex, tuple(copies[len(copies) // 2].tolist()), layer
-    )
+    return Constraint(name, found.text, latex, tuple(copies[len(copies) // 2].tolist()), layer)
 
 
 def _vortices(data: Dataset) -> list[Layer]:
@@ -180,6 +181,19 @@ def _keyed(layer: Layer, key: str, title: str, about: str) -> Layer:
     assert layer.errors is not None
     signed = np.any(layer.values + 4 * layer.errors < 0)
     return Layer(key, title, about, layer.values, layer.errors, "signed" if signed else "magnitude")
+
+
+def _passed_over(others: list[Candidate], rest: Array) -> list[str]:
+    """A word on the strongest pattern that the shots have in a phase called disordered."""
+    seen = [one for one in others if (one.proven & one.core & rest).any()]
+    if not seen:
+        return []
+    best = max(seen, key=lambda one: one.far.max() / one.intensity.max())
+    return [
+        f"The pattern of {best.terms[0].name} reaches across the system at "
+        f"{np.count_nonzero(best.present & rest)} of the points with no order. It makes no phase, "
+        "because it follows a drive or a field, or is too weak to tell from short-range order."
+    ]
 
 
 def _notes(data: Dataset, bounded: bool, disordered: bool) -> list[str]:

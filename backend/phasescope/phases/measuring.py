@@ -89,7 +89,9 @@ def _without_field(data: Dataset, term: Term) -> Term | None:
         return None
     if np.abs(np.multiply(q, 120) - np.round(np.multiply(q, 120))).max() > 1e-6:
         return None
-    plain = Term((variable,), Pool("structure", q + (0.0,) * (data.lattice.dimensions - len(q))))
-    (wave,) = geometry_of(data.lattice).waves(plain.pool)
+    geometry = geometry_of(data.lattice)
+    padding = () if geometry.chain else (0.0,) * (data.lattice.dimensions - len(q))
+    plain = Term((variable,), Pool("structure", q + padding))
+    (wave,) = geometry.waves(plain.pool)
     overlap = abs(wave.conj() @ term.field.wave(q, embedding_of(data.lattice))) / data.sites
     return plain if overlap > (0.99 if data.sites > 16 else 0.9) else None

@@ -40,9 +40,15 @@ def search_sample(data: Dataset) -> Sample:
     return Sample(data, min(data.share(_CELLS, least=16), _MOST_SHOTS))
 
 
-def find_orders(data: Dataset, sample: Sample, graph: SweepGraph) -> list[Order]:
-    """Simpler orders come first, and the others count only where those are absent."""
+def find_orders(
+    data: Dataset, sample: Sample, graph: SweepGraph
+) -> tuple[list[Order], list[Candidate]]:
+    """Simpler orders come first, and the others count only where those are absent.
+
+    Also gives the waves of single sites that reach across the system, but are no order.
+    """
     orders: list[Order] = []
+    waves: list[Candidate] = []
     free = np.ones(data.points, bool)
     for terms in _tiers(data, sample, free):
         taken = np.any([order.region for order in orders], axis=0)
@@ -51,13 +57,14 @@ def find_orders(data: Dataset, sample: Sample, graph: SweepGraph) -> list[Order]
             # Even a wave that falls short of an order accounts for what its bonds do.
             if not candidate.uniform and candidate.kind in ("site", "contrast", "clock"):
                 free &= ~candidate.core
+                waves.append(candidate)
         for candidate in distinct([c for c in candidates if is_order(c, graph, free)]):
             if order := _located(data, candidate, graph):
                 orders.append(replace(order, region=order.region & ~taken))
                 free &= order.absent
         if not free.any():
             break
-    return orders
+    return orders, [wave for wave in waves if all(wave is not o.candidate for o in orders)]
 
 
 def _tiers(data: Dataset, sample: Sample, free: Array) -> Iterator[list[Term]]:
@@ -68,10 +75,7 @@ def _tiers(data: Dataset, sample: Sample, free: Array) -> Iterator[list[Term]]:
     waves = _waves(data, sites, free)
     yield sites + [term for term in waves if commensurate(term, sample.embedding)]
     yield [term for term in waves if not commensurate(term, sample.embedding)]
-    composite = field_library.composite_fields(data)
-    # The uniform part of a bond is its energy.
-    uniform = [term for term in composite if term.field and term.field.kind != "bond"]
-    modulated = [term for term in composite if term.field and term.field.kind != "nematic"]
+    uniform, modulated = field_library.composite_orders(data)
     waves = _waves(data, modulated, free)
     yield uniform + [term for term in waves if commensurate(term, sample.embedding)]
     yield field_library.string_fields(data)

@@ -7,6 +7,8 @@ import numpy as np
 
 from phasescope.analysis.sample import Sample
 from phasescope.arrays import Array
+from phasescope.observables.pools import geometry_of
+from phasescope.observables.terms import Term
 from phasescope.phases.candidates import Candidate
 
 Scale = Literal["signed", "magnitude", "category", "angle"]
@@ -50,6 +52,19 @@ def of_order(candidate: Candidate, point: int) -> Picture:
     name = term.field.written(term.variables, len(term.pool.numbers), latex=False)
     return Picture(
         values, f"{about}, of {variable.symbol if own_sites else name}.", "signed", len(alike)
+    )
+
+
+def of_constraint(sample: Sample, term: Term, point: int) -> Picture:
+    """The mean of each copy of a cluster, on its middle site."""
+    rows = slice(*sample.data.offsets[point : point + 2])
+    copies = geometry_of(sample.data.lattice).tuples(term.pool)
+    factors = zip(term.variables, copies.T, strict=True)
+    products = np.prod([sample.variable(v)[0][0][sites, rows] for v, sites in factors], axis=0)
+    values = np.full(sample.data.sites, np.nan)
+    values[copies[:, copies.shape[1] // 2]] = _mean(products, products != 0)
+    return Picture(
+        values, "The mean of the constraint around each site.", "signed", products.shape[1]
     )
 
 

@@ -166,6 +166,8 @@ def _stabilised(data: Dataset, constraint: Measured, found: Contour) -> Iterator
             f"{constraint.text} is steepest here, and on one side its products along the chain "
             "outlast those of independent faults."
         )
+        if not precise:
+            evidence += " Too few shots match a string of half the chain to measure its order."
         names = "disordered", f"string order of {measuring.word(term)}"
         crossing = found.graph.crossing(found.above)
         yield Split(constraint, found, crossing, evidence, names, order if precise else None)

@@ -41,7 +41,13 @@ class FitSettings(BaseModel):
         description="Products pooled by distance; by corner, edge and bulk (zones); by direction; "
         "or over symmetric copies. Structure factors. Or, alone, every pair on its own.",
     )
-    order: int = Field(3, ge=1, le=3, description="The most sites in one product.")
+    order: int = Field(
+        3,
+        ge=1,
+        le=3,
+        description="The most sites in one product. 3 also admits the larger constraints and the "
+        "orders of bonds and strings that the shots have.",
+    )
     sites: Several[Annotated[int, Field(ge=0)]] = Field(
         (), max_length=MOST_SITES, description="Use only products of these sites, counted from 0."
     )
@@ -86,4 +92,5 @@ class FitSettings(BaseModel):
         products = f"products of up to {self.order} sites" if self.order > 1 else "single sites"
         if self.sites:
             return f"{products}, among the {len(set(self.sites))} that were picked"
-        return f"{products}, of the families {', '.join(self.terms)}"
+        hidden = ", with any constraints and hidden orders" if self.order == 3 else ""
+        return f"{products}, of the families {', '.join(self.terms)}{hidden}"

@@ -33,6 +33,9 @@ def _rank(pool: Pool, listed: int, whole: int, sites: int) -> int:
         # After the plain correlators come the wave vectors, the simplest fractions of π first.
         steps = (Fraction(q).limit_denominator(240).denominator for q in pool.numbers)
         return whole + math.prod(step + 1 for step in steps)
+    if pool.shape == "cluster":
+        # Each further site has about three places to go.
+        return whole + int(3 ** (len(pool.numbers) // 3 - 1))
     if pool.shape in ("sites", "pattern"):
         return max(listed, sites if len(pool.numbers) == 1 else sites**2)
     return listed

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from phasescope.analysis.hidden_terms import hidden_terms
 from phasescope.arrays import WORK_CELLS, Array
+from phasescope.data import Dataset
 from phasescope.errors import PhasescopeError
 from phasescope.observables import families
 from phasescope.observables.observable import Observable, rounded, values_of
@@ -118,9 +120,23 @@ def terms_for(contrast: Contrast, settings: FitSettings, effort: float) -> list[
                 )
                 for spin in variables.spins():
                     terms += propose(spin, shots, contrast.balanced(shots))
+        terms += _hidden(data, settings)
     terms = list(dict.fromkeys(terms))
     if not terms:
         raise PhasescopeError("These settings leave no term on this lattice. Allow more kinds.")
+    return terms
+
+
+def _hidden(data: Dataset, settings: FitSettings) -> list[Term]:
+    """The data's constraints and its orders of bonds and strings, which are all of many sites."""
+    if settings.order < 3:
+        return []
+    hidden, terms = hidden_terms(data), []
+    if "distance" in settings.terms:
+        terms += [term for constraint in hidden.constraints for term in constraint.terms]
+    if "structure" in settings.terms:
+        # Patterns with no period have a proposer of their own, which knows the region.
+        terms += [term for term in hidden.orders if term.field and term.field.kind != "gauged"]
     return terms
 
 

@@ -31,6 +31,8 @@ _WIDEST = 2.3
 _WORDS = 2**22
 _EXCESS = 0.25
 """A constraint's mean exceeds its parts' by this much, and is at least twice theirs."""
+_MORE_DEFINITE = 1.5
+"""Than any part of it. Otherwise the rule is that part's, as in a blockade."""
 _SIGMAS = 4.0
 _TESTED = 16
 _COLOURS: tuple[Zone, ...] = ("", "even", "odd")
@@ -173,7 +175,9 @@ def _strongest(bits: _Bits, embedding: Embedding, shapes: Array) -> list[_Cluste
     halves = np.array([bits.sums(words, sites[half][:, :, None]) for half in (~odd, odd)])
     total, count = np.concatenate([halves.sum(axis=0, keepdims=True), halves]).swapaxes(0, 1)
     means, noise = total / np.maximum(count, 1), np.maximum(count, 1) ** -0.5
-    excess = (np.abs(means) - np.abs(bits.single[words].prod(axis=1)) - _SIGMAS * noise).max(axis=3)
+    singles = np.abs(bits.single[words])
+    definite = np.abs(means) > _MORE_DEFINITE * singles.max(axis=1)
+    excess = (definite * np.abs(means) - singles.prod(axis=1) - _SIGMAS * noise).max(axis=3)
     # A cluster that holds on one colour of a chessboard only, as plaquettes of links do.
     colour = np.where(excess[1:].max(axis=0) > 1.5 * excess[0], excess[1:].argmax(axis=0) + 1, 0)
     excess = np.take_along_axis(excess, colour[None], axis=0)[0]
@@ -186,9 +190,9 @@ def _strongest(bits: _Bits, embedding: Embedding, shapes: Array) -> list[_Cluste
 
 def _copies(cluster: _Cluster, embedding: Embedding) -> Array:
     sites = embedding.copies(cluster.shifts)
-    return (
-        sites[embedding.odd[sites[:, 0]] == (cluster.colour == "odd")] if cluster.colour else sites
-    )
+    if not cluster.colour:
+        return sites
+    return np.asarray(sites[embedding.odd[sites[:, 0]] == (cluster.colour == "odd")])
 
 
 def _exceeds_its_parts(bits: _Bits, embedding: Embedding, cluster: _Cluster) -> bool:
@@ -202,8 +206,8 @@ def _exceeds_its_parts(bits: _Bits, embedding: Embedding, cluster: _Cluster) -> 
     means, noise = np.abs(total) / np.maximum(count, 1), np.maximum(count[-1], 1) ** -0.5
     parts = (means[:-1] * means[-2::-1]).max(axis=0)
     bar = np.maximum(_EXCESS, parts) + _SIGMAS * noise
-    # Where a part is as definite as the whole, the rule is that part's: a blockade, say.
-    return bool(np.any((means[-1] - parts > bar) & (means[-1] > 1.5 * means[:-1].max(axis=0))))
+    definite = means[-1] > _MORE_DEFINITE * means[:-1].max(axis=0)
+    return bool(np.any((means[-1] - parts > bar) & definite))
 
 
 def _follows(

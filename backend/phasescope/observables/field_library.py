@@ -81,7 +81,9 @@ def composite_orders(data: Dataset) -> tuple[list[Term], list[Term]]:
     The uniform part of a bond is its energy, and a modulated nematic is one of its bonds.
     """
     fields = [(term, term.field.kind) for term in composite_fields(data) if term.field]
-    return [t for t, kind in fields if kind != "bond"], [t for t, kind in fields if kind != "nematic"]
+    return [t for t, kind in fields if kind != "bond"], [
+        t for t, kind in fields if kind != "nematic"
+    ]
 
 
 def string_fields(data: Dataset) -> list[Term]:

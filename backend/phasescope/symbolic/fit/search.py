@@ -133,7 +133,8 @@ def _hidden(data: Dataset, settings: FitSettings) -> list[Term]:
         return []
     hidden, terms = hidden_terms(data), []
     if "distance" in settings.terms:
-        terms += [term for constraint in hidden.constraints for term in constraint.terms]
+        # Products of three sites are searched anyway.
+        terms += [t for one in hidden.constraints for t in one.terms if len(t.variables) > 3]
     if "structure" in settings.terms:
         # Patterns with no period have a proposer of their own, which knows the region.
         terms += [term for term in hidden.orders if term.field and term.field.kind != "gauged"]

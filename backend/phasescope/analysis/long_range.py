@@ -19,6 +19,8 @@ from phasescope.stats.means import point_means
 _BLOCKS_ACROSS = {1: 16, 2: 6, 3: 4}
 _NEAR, _FAR = 0.25, 0.53
 """Distances between blocks, as shares of the system's length."""
+_ON_LONG_CHAINS = 0.18, 0.38
+"""A long open chain is seldom prepared without a domain wall, which halves its ordered length."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,11 +122,12 @@ def _blocks(embedding: Embedding, sites: bytes) -> tuple[Array, Array, Array]:
     apart = np.linalg.norm(gaps @ embedding.basis, axis=2) / length
     others = 1 - np.eye(len(apart))
     size = max(1 / _BLOCKS_ACROSS[len(long)], 1 / length)
-    near = max(_NEAR, size)
+    near, far = _ON_LONG_CHAINS if embedding.wraps == (False,) and length > 22 else (_NEAR, _FAR)
+    near = max(near, size)
     # Smooth weights, since sharp rings of pairs would resonate with other waves.
     rings = [
         np.exp(-(((apart - r) / (0.85 * size)) ** 2))
-        for r in (0.7 * size, near, max(_FAR, near + 1.3 * size))
+        for r in (0.7 * size, near, max(far, near + 1.3 * size))
     ]
     if across.max() > 4:
         rings[2] *= ~_in_line(np.unique(block), across, embedding)

@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
-from phasescope.analysis.long_range import Reach, reach
+from phasescope.analysis.long_range import Reach
 from phasescope.analysis.order_search import period
-from phasescope.analysis.sample import Sample
 from phasescope.arrays import Array
 from phasescope.observables.embedding import Embedding
 from phasescope.observables.fields import Kind
@@ -92,6 +91,16 @@ class Candidate:
         return np.asarray(self.present & certain & (self.keeps(PERSISTS) > 2))
 
     @cached_property
+    def extended(self) -> Array:
+        """(points,) whether it is strongly correlated over a quarter of the system at least."""
+        adjacent, near, _, overall = self.reach.sample.means(self.reach.raw)
+        strong = (near > 0.15 * self.intensity.max()) & (adjacent > 0.7 * near)
+        if not strong.any():
+            return np.asarray(strong)
+        peaked = overall > self.intensity / self.reach.places
+        return np.asarray(strong & peaked & (self.reach.score(self.reach.raw[1]) > 5))
+
+    @cached_property
     def core(self) -> Array:
         """(points,) where it is strong."""
         return np.asarray(self.present & (self.far > 0.4 * self.far[self.present].max()))
@@ -116,17 +125,14 @@ class Candidate:
         return float((self.far[core] / self.intensity[core] / (1 + self.spread[core])).sum())
 
 
-def long_ranged(
-    sample: Sample, terms: list[Term], free: Array, graph: SweepGraph
-) -> list[Candidate]:
+def long_ranged(singles: list[Candidate], free: Array, graph: SweepGraph) -> list[Candidate]:
     """Those with long-range order at some `free` point, each with its symmetric partners."""
     pooled: list[Candidate] = []
-    for term in terms:
-        new = Candidate((term,), reach(sample, term))
+    for new in singles:
         if not new.present.any():
             continue
         for index, old in enumerate(pooled):
-            if _one_order(old, new, sample.embedding, graph):
+            if _one_order(old, new, new.reach.sample.embedding, graph):
                 pooled[index] = old + new
                 break
         else:

@@ -185,14 +185,14 @@ def _keyed(layer: Layer, key: str, title: str, about: str) -> Layer:
 
 def _passed_over(others: list[Candidate], rest: Array) -> list[str]:
     """A word on the strongest pattern that the shots have in a phase called disordered."""
-    seen = [one for one in others if (one.proven & one.core & rest).any()]
+    seen = [one for one in others if (one.extended & rest).sum() > 0.1 * rest.sum()]
     if not seen:
         return []
-    best = max(seen, key=lambda one: one.far.max() / one.intensity.max())
+    best = max(seen, key=lambda one: np.count_nonzero(one.extended & rest))
     return [
-        f"The pattern of {best.terms[0].name} reaches across the system at "
-        f"{np.count_nonzero(best.present & rest)} of the points with no order. It makes no phase, "
-        "because it follows a drive or a field, or is too weak to tell from short-range order."
+        f"The pattern of {best.terms[0].name} extends over a quarter of the system or more at "
+        f"{np.count_nonzero(best.extended & rest)} of the points with no order. It makes no phase, "
+        "because domain walls cut it short, or because it follows a drive or a field."
     ]
 
 

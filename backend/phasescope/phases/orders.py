@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from phasescope.analysis.long_range import reach
 from phasescope.analysis.order_search import frozen_pattern, peaks, scan_sample
 from phasescope.analysis.sample import Sample
 from phasescope.arrays import Array
 from phasescope.data import Dataset
 from phasescope.observables import field_library
+from phasescope.observables.field_library import at_wave
 from phasescope.observables.terms import Term
 from phasescope.phases import measuring
 from phasescope.phases.candidates import Candidate, commensurate, distinct, long_ranged
@@ -45,26 +47,32 @@ def find_orders(
 ) -> tuple[list[Order], list[Candidate]]:
     """Simpler orders come first, and the others count only where those are absent.
 
-    Also gives the waves of single sites that reach across the system, but are no order.
+    Also gives the waves of single sites that reach far, but are no order.
     """
     orders: list[Order] = []
     waves: list[Candidate] = []
     free = np.ones(data.points, bool)
     for terms in _tiers(data, sample, free):
         taken = np.any([order.region for order in orders], axis=0)
-        candidates = long_ranged(sample, terms, free, graph)
+        singles = [Candidate((term,), reach(sample, term)) for term in terms]
+        waves += [one for one in singles if _site_wave(one) and one.extended.any()]
+        candidates = long_ranged(singles, free, graph)
         for candidate in candidates:
             # Even a wave that falls short of an order accounts for what its bonds do.
-            if not candidate.uniform and candidate.kind in ("site", "contrast", "clock"):
+            if _site_wave(candidate):
                 free &= ~candidate.core
-                waves.append(candidate)
         for candidate in distinct([c for c in candidates if is_order(c, graph, free)]):
             if order := _located(data, candidate, graph):
                 orders.append(replace(order, region=order.region & ~taken))
                 free &= order.absent
         if not free.any():
             break
-    return orders, [wave for wave in waves if all(wave is not o.candidate for o in orders)]
+    found = {term for order in orders for term in order.candidate.terms}
+    return orders, [wave for wave in waves if wave.terms[0] not in found]
+
+
+def _site_wave(candidate: Candidate) -> bool:
+    return not candidate.uniform and candidate.kind in ("site", "contrast", "clock")
 
 
 def _tiers(data: Dataset, sample: Sample, free: Array) -> Iterator[list[Term]]:
@@ -73,6 +81,12 @@ def _tiers(data: Dataset, sample: Sample, free: Array) -> Iterator[list[Term]]:
     plain = [term for term in sites if term.field and term.field.kind == "site"]
     yield [pattern for term in plain if (pattern := frozen_pattern(sample, term))]
     waves = _waves(data, sites, free)
+    if sample.embedding.wraps == (False,):
+        # A domain wall splits the peak of a chain's crystal, and the scan then passes it by.
+        simple = [at_wave(term, (2 / cells,)) for term in plain for cells in (2, 3, 4)]
+        waves = list(
+            dict.fromkeys(waves + [t for t in simple if data.sites * t.pool.numbers[0] > 5])
+        )
     yield sites + [term for term in waves if commensurate(term, sample.embedding)]
     yield [term for term in waves if not commensurate(term, sample.embedding)]
     uniform, modulated = field_library.composite_orders(data)

@@ -65,12 +65,18 @@ def _sets_in(candidate: Candidate, graph: SweepGraph, free: Array) -> bool:
         return False
     near = candidate.fluctuations[1] / candidate.intensity.max()
     adjacent, quarter, half, _ = candidate.reach.connected
-    collective = (candidate.reach.score(quarter) > 3) & (near > _COLLECTIVE) & ~zero
+    collective = (near > _COLLECTIVE) & ~zero
     if candidate.uniform:
         # A field only quenches the fluctuations that there were without it.
         collective &= near > 2 * np.median(near[zero])
-    interacting = candidate.reach.score(adjacent - half) > 4
-    return bool(collective.any() and interacting.any()) or _starts_abruptly(candidate, graph)
+    fluctuating = _significant(candidate.reach.score(quarter)[collective], 3)
+    interacting = _significant(candidate.reach.score(adjacent - half), 4)
+    return (fluctuating and interacting) or _starts_abruptly(candidate, graph)
+
+
+def _significant(scores: Array, bar: float) -> bool:
+    """At one point, or at all of them together."""
+    return bool(np.any(scores > bar) or scores.sum() > bar * np.sqrt(len(scores)))
 
 
 def _unbiased(candidate: Candidate) -> Array:
@@ -94,9 +100,9 @@ def _starts_abruptly(candidate: Candidate, graph: SweepGraph) -> bool:
     if not lasting or candidate.kind == "gauged":
         return False
     zero = (far < _LOW / 2) & ~candidate.proven
-    flat = zero & graph.beside(graph.interior(zero))
+    flat = zero & (graph.interior(zero) | graph.beside(graph.interior(zero)))
     rim = graph.beside(flat) & ~zero
-    if flat.sum() > 3 and (rim & core).sum() > 0.5 * rim.sum():
+    if flat.sum() > min(3, graph.points // 3) and (rim & core).sum() > 0.5 * rim.sum():
         return True
     power = candidate.reach.power
     means = point_means(candidate.reach.sample.data, lambda rows: power[rows, None])[:, 0]

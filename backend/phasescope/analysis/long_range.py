@@ -20,7 +20,7 @@ _BLOCKS_ACROSS = {1: 16, 2: 6, 3: 4}
 _NEAR, _FAR = 0.25, 0.53
 """Distances between blocks, as shares of the system's length."""
 _ON_LONG_CHAINS = 0.18, 0.38
-"""A long open chain is seldom prepared without a domain wall, which halves its ordered length."""
+"""The crystal of a long open chain seldom lacks a domain wall, which halves its length."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ def reach(sample: Sample, term: Term) -> Reach:
         measured = None if measured is None else measured[used]
     if any(term.pool.numbers) and term.field.kind not in ("parity", "string"):
         values = sample.centred((values, measured))
-    members, pairs, distances = _blocks(sample.embedding, sites.tobytes())
+    members, pairs, distances = _blocks(sample.embedding, sites.tobytes(), any(term.pool.numbers))
     parts = [wave.real] if np.abs(wave.imag).max() < 1e-3 else [wave.real, wave.imag]
     sums = np.array([(members * part).astype(np.float32) @ values for part in parts])
     counts = members.sum(axis=1, keepdims=True) if measured is None else members @ measured
@@ -103,7 +103,7 @@ def _products(sums: Array, pairs: Array) -> Array:
 
 
 @lru_cache(maxsize=16)
-def _blocks(embedding: Embedding, sites: bytes) -> tuple[Array, Array, Array]:
+def _blocks(embedding: Embedding, sites: bytes, modulated: bool) -> tuple[Array, Array, Array]:
     """(blocks, places) members, (4, blocks, blocks) weights of pairs, and their mean distances."""
     cells = embedding.cells[np.frombuffer(sites, np.int64)]
     cells = cells - cells.min(axis=0)
@@ -122,7 +122,8 @@ def _blocks(embedding: Embedding, sites: bytes) -> tuple[Array, Array, Array]:
     apart = np.linalg.norm(gaps @ embedding.basis, axis=2) / length
     others = 1 - np.eye(len(apart))
     size = max(1 / _BLOCKS_ACROSS[len(long)], 1 / length)
-    near, far = _ON_LONG_CHAINS if embedding.wraps == (False,) and length > 22 else (_NEAR, _FAR)
+    walled = modulated and embedding.wraps == (False,) and length > 22
+    near, far = _ON_LONG_CHAINS if walled else (_NEAR, _FAR)
     near = max(near, size)
     # Smooth weights, since sharp rings of pairs would resonate with other waves.
     rings = [

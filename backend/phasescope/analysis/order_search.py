@@ -49,7 +49,11 @@ def peaks(sample: Sample, term: Term) -> list[Term]:
     ground = power.mean(axis=0) + 1e-9
     summits &= power > np.maximum(ground * (1.5 + 7 / np.sqrt(sample.sizes)), power.max(axis=0) / 6)
     strength = (power * summits).max(axis=1)
-    repeats = (np.abs(fractions) * embedding.extent >= _FEWEST_PERIODS) | (np.abs(fractions) > 0.45)
+    # The bonds of a small open lattice differ between edge and middle, whatever its state.
+    extent = np.ptp(embedding.cells[sites], axis=0) + 1
+    fewest = _FEWEST_PERIODS if len(sites) == sample.data.sites else 1.9
+    across_ladder = (embedding.extent == 2) & (np.abs(fractions) > 0.45)
+    repeats = (np.abs(fractions) * extent >= fewest) | across_ladder
     strength[~repeats.any(axis=1)] = 0
     found: list[Term] = []
     taken = [np.ones(len(sites), complex)]

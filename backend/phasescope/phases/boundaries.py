@@ -44,18 +44,25 @@ def of_order(order: Order, graph: SweepGraph) -> Cause | None:
     if found is None:
         return None
     abrupt = jumps(graph, order.parameter.layer, found.above) | found.kinked
+    unresolved = np.ptp(found.values[graph.edges], axis=1) > 0.5 * np.ptp(found.values)
     fluctuating = candidate.reach.score(candidate.reach.connected[1]) > 3
-    collective = (fluctuating | graph.beside(fluctuating))[graph.edges].any(axis=1)
+    collective = fluctuating | graph.beside(fluctuating)
     passed = found.flattens(1) or (found.flattens(-1) and candidate.keeps(0.7).max() > 2)
     name = name if len(name) < 60 else "The order parameter"
-    texts = [
-        f"{name} sets in with a kink." if found.kinked else f"{name} jumps.",
-        f"{name} is still growing fastest where the sweep ends, so a transition may lie beyond.",
-        f"{name} is steepest here, and its fluctuations reach across a quarter of the system.",
-        f"{name} is steepest here, but the sites do not fluctuate together.",
-    ]
-    case = np.select([abrupt, np.full(len(abrupt), not passed), collective], [0, 1, 2], 3)
-    return Cause(found, np.isin(case, (0, 2)), [texts[index] for index in case])
+
+    def verdict(edge: int) -> tuple[bool, str]:
+        if abrupt[edge]:
+            return True, "sets in with a kink" if found.kinked else "jumps"
+        if unresolved[edge]:
+            return True, "sets in within one step of the sweep"
+        if not passed:
+            return False, "still grows fastest where the sweep ends: a transition may lie beyond"
+        if collective[graph.edges[edge]].any():
+            return True, "is steepest here, and fluctuates across a quarter of the system"
+        return False, "is steepest here, but the sites do not fluctuate together"
+
+    proven, words = zip(*map(verdict, range(len(graph.edges))), strict=True)
+    return Cause(found, np.array(proven), [f"{name} {text}." for text in words])
 
 
 def of_split(split: Split) -> Cause:

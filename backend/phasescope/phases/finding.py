@@ -40,24 +40,7 @@ class _Region:
 
 
 def find_phases(data: Dataset, progress: Progress = silent) -> PhaseDiagram:
-    """The phases of a sweep, their order parameters, and the boundaries between them.
-
-    It needs no training and no seed. A phase is a region with one set of long-range orders, or one
-    that a collective transition bounds; a sweep may have only one.
-
-    Parameters
-    ----------
-    data
-        Shots of any kind, at any number of θ points.
-    progress
-        Called as the search goes on.
-
-    Examples
-    --------
-    >>> diagram = find_phases(data)
-    >>> print(diagram.summary)
-    >>> diagram.maps().to_csv("maps.csv")
-    """
+    """Orders divide the sweep first, and then a transition may divide what has no order."""
     progress(Update(0.0, "Looking for orders"))
     graph, sample = SweepGraph(data.theta, data.shots()), search_sample(data)
     orders, others = find_orders(data, sample, graph)

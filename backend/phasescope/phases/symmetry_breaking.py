@@ -69,14 +69,9 @@ def _sets_in(candidate: Candidate, graph: SweepGraph, free: Array) -> bool:
     if candidate.uniform:
         # A field only quenches the fluctuations that there were without it.
         collective &= near > 2 * np.median(near[zero])
-    fluctuating = _significant(candidate.reach.score(quarter)[collective], 3)
-    interacting = _significant(candidate.reach.score(adjacent - half), 4)
-    return (fluctuating and interacting) or _starts_abruptly(candidate, graph)
-
-
-def _significant(scores: Array, bar: float) -> bool:
-    """At one point, or at all of them together."""
-    return bool(np.any(scores > bar) or scores.sum() > bar * np.sqrt(len(scores)))
+    collective &= candidate.reach.score(quarter) > 3
+    interacting = candidate.reach.score(adjacent - half) > 4
+    return bool(collective.any() and interacting.any()) or _starts_abruptly(candidate, graph)
 
 
 def _unbiased(candidate: Candidate) -> Array:

@@ -29,19 +29,24 @@ def main():
         take("upload")
 
         screen.press("Keep this data set")
+        screen.sees("Boundaries", ".details")
+        screen.typeset()
+        take("phases")
+
         screen.train()
-        screen.press("Regimes", ".rail")
-        screen.page.locator(".details .math svg").first.wait_for()
+        screen.show("Latent z2")
+        screen.typeset()
         take("regimes")
 
-        screen.press("Latent z2")
         screen.click(1.56, screen.traces()[0]["y"][-4])
         take("point")
 
-        screen.drag((1.43, 4.7), (1.43, 3.1), (1.5, 2.7), (1.7, 3.1), (1.77, 4.7), (1.43, 4.7))
+        screen.visit(f"{server.url}/?data={screen.view['data']}&run={screen.view['run']}")
+        screen.show("Phases")
+        screen.drag((1.5, 4.7), (1.5, 3.1), (1.55, 2.9), (1.7, 3.1), (1.77, 4.7), (1.5, 4.7))
         screen.press("Leave a margin")
         screen.find_formula()
-        screen.press("Latent z2")
+        screen.show("Phases")
         take("workspace")
 
 

@@ -54,7 +54,7 @@ def test_from_an_upload_to_named_phases_a_formula_and_a_link(owner, browse, audi
     screen.sees("Best classifier", ".details")
     screen.press("Show its map")
     screen.sees("Order parameter", ".canvas figcaption")
-    assert legend(screen) == ["transition", "in"]
+    assert legend(screen) == ["in", "transition"]
     audit(screen, "formula")
 
     guest = browse(screen.share())

@@ -7,7 +7,7 @@ from phasescope.vae.settings import TrainSettings
 from phasescope_server.schemas import Visitor
 from phasescope_ui.context import Context
 from phasescope_ui.forms import Form, parse
-from phasescope_ui.workspace.model import train
+from phasescope_ui.workspace.vae.model import train
 
 
 def form_for(role):

@@ -57,10 +57,10 @@ def map_figure(
         traces = [_heat(plane, layer)]
         for name, along, edges in zip(_AXES, plane.axes, plane.borders, strict=True):
             layout[name]["range"] = along.on_screen(edges[[0, -1]])
-        marked = [line for mark in marks for line in _outline(plane, mark)]
+        traces += [line for mark in marks for line in _outline(plane, mark)]
     else:
         traces = [_dots(xy, plane.points, layer, titles, plane.kind == "curve")]
-        marked = _rings(xy, plane.points, marks)
+        traces += _rings(xy, plane.points, marks)
     if plane.kind == "curve":
         layout["shapes"] = boundary_lines(plane, phases)
     else:
@@ -77,7 +77,7 @@ def map_figure(
         layout["annotations"] = labels_on_map(plane, layer.values)
     where = ", ".join(plane.describe_level(*cut) for cut in plane.cuts.items())
     layout["title"] = {"text": plain(where), "font": {"size": 12}, "x": 0.98, "y": 0.99}
-    return _finish([*traces, *marked, _cursor(xy[plane.points == point])], height, layout)
+    return _finish([*traces, _cursor(xy[plane.points == point])], height, layout)
 
 
 def latent_figure(

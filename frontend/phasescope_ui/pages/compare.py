@@ -15,7 +15,8 @@ from phasescope_ui.figures.maps import map_figure
 from phasescope_ui.pages import records
 from phasescope_ui.panels import Node
 from phasescope_ui.text import setting
-from phasescope_ui.workspace import axes, current, model
+from phasescope_ui.workspace import axes, current
+from phasescope_ui.workspace.vae import model
 
 _LISTED = 30
 _OTHER_DATA = "These runs are of different data, so their held-out losses cannot be compared."

@@ -11,8 +11,9 @@ from phasescope_ui.figures.style import Colours
 from phasescope_ui.pages.records import status, title
 from phasescope_ui.panels import Node, panel
 from phasescope_ui.text import NO_STRUCTURE, count
-from phasescope_ui.workspace import axes, colours, current, maps, model, saved, searching, selecting
+from phasescope_ui.workspace import axes, colours, current, maps, saved, searching, selecting
 from phasescope_ui.workspace.selection import Selection
+from phasescope_ui.workspace.vae import model
 
 _ONE_POINT = (
     "These shots are all from one setting, so there is nothing to map yet. Files of other settings "

@@ -10,18 +10,8 @@ from phasescope_ui import widgets as w
 from phasescope_ui.context import Context
 from phasescope_ui.pages import records, upload
 from phasescope_ui.panels import Node, Panel, panel
-from phasescope_ui.workspace import (
-    current,
-    decoder,
-    formula,
-    model,
-    phases,
-    point,
-    preview,
-    regimes,
-    searching,
-    tools,
-)
+from phasescope_ui.workspace import current, formula, phases, point, preview, searching, tools
+from phasescope_ui.workspace.vae import decoder, model, regimes
 
 Parts = Mapping[str, tuple[str, Panel]]
 

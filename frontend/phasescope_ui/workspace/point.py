@@ -16,7 +16,8 @@ from phasescope_ui.figures.plane import closest
 from phasescope_ui.forms import Form
 from phasescope_ui.panels import Node
 from phasescope_ui.text import count
-from phasescope_ui.workspace import current, decoder, pictures
+from phasescope_ui.workspace import current, pictures
+from phasescope_ui.workspace.vae import decoder
 
 
 async def _heading(context: Context, point: int | None) -> Node:

@@ -8,9 +8,10 @@ from phasescope_ui.figures.plane import Plane
 from phasescope_ui.figures.thumbs import map_thumb
 from phasescope_ui.pages.records import title
 from phasescope_ui.panels import Node, panel, slot
-from phasescope_ui.workspace import current, model
+from phasescope_ui.workspace import current
 from phasescope_ui.workspace.saved import saved_list
 from phasescope_ui.workspace.tools import ANALYSES
+from phasescope_ui.workspace.vae import model
 
 _THUMB_CELLS = 16
 

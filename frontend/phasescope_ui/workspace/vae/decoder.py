@@ -18,7 +18,8 @@ from phasescope_ui.forms import Form
 from phasescope_ui.pages.records import start, status, title
 from phasescope_ui.panels import Node, panel, slot
 from phasescope_ui.text import CONDITIONALS
-from phasescope_ui.workspace import current, formula, maps, model, pictures, selecting
+from phasescope_ui.workspace import current, formula, maps, pictures, selecting
+from phasescope_ui.workspace.vae import model
 
 _SOURCES = {"all": "At every θ point", "selection": "At the selected points", "z": "At this z"}
 

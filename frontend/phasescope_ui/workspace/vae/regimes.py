@@ -20,9 +20,10 @@ from phasescope_ui.figures.thumbs import map_thumb, site_thumb
 from phasescope_ui.pages.records import status
 from phasescope_ui.panels import Node
 from phasescope_ui.text import NO_STRUCTURE, REGIMES, count
-from phasescope_ui.workspace import current, formula, model
+from phasescope_ui.workspace import current, formula
 from phasescope_ui.workspace.selecting import reveal
 from phasescope_ui.workspace.selection import Selection
+from phasescope_ui.workspace.vae import model
 
 _PART = "part of"
 

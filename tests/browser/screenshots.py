@@ -43,9 +43,12 @@ def main():
 
         screen.visit(f"{server.url}/?data={screen.view['data']}&run={screen.view['run']}")
         screen.show("Phases")
-        screen.drag((1.5, 4.7), (1.5, 3.1), (1.55, 2.9), (1.7, 3.1), (1.77, 4.7), (1.5, 4.7))
-        screen.press("Leave a margin")
-        screen.find_formula()
+        left = [(1.5, 4.72), (1.5, 4.05), (1.42, 3.9), (1.42, 2.2)]
+        right = [(1.6, 2.15), (1.75, 2.55), (1.85, 3.2), (1.93, 4.4), (1.93, 4.72)]
+        screen.drag(*left, *right, left[0])
+        screen.press("Find a formula")
+        screen.sees("Best classifier", ".details")
+        screen.typeset()
         screen.show("Phases")
         take("workspace")
 

@@ -1,6 +1,7 @@
 """The phase diagram over HTTP: its files, its names, and what a link gets of it."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,8 @@ import pytest
 
 from phasescope.exports import diagram_files, text_of
 from phasescope.phases.finding import find_phases
+from phasescope_server.facts import PhasesFacts
+from tests import builders
 from tests.server.bench import ORDERED, npz, ordering
 
 
@@ -90,3 +93,25 @@ def test_with_few_shots_a_link_gets_the_phases_but_no_average(bench):
     table = pd.read_csv(io.StringIO(link.get(f"/jobs/{job}/maps.csv").text))
     assert table["phase"].tolist() == [1] * 4 + [2] * 4
     assert table["order2"].isna().tolist() == [False] * 7 + [True]
+
+
+@pytest.mark.parametrize("shots", [1, 3])
+def test_very_few_shots_still_give_a_diagram_and_its_report(bench, shots):
+    rng, pattern = np.random.default_rng(0), np.arange(64) % 2
+    data = builders.sweep(
+        lambda a: (rng.random((shots, 64)) < (0.02 if a > 0.5 else 0.5)) ^ pattern,
+        (64,),
+        a=np.linspace(0, 1, 30),
+    )
+    dataset = bench.add(data)
+    facts = bench.call("GET", f"/jobs/{diagram_of(bench, dataset)}/result")["facts"]
+    assert len(PhasesFacts(**facts).phases) == len(find_phases(data).phases)
+    assert "Phase 1: " in bench.http.get(f"/datasets/{dataset}/report.html").text
+
+
+def test_a_links_report_does_not_quote_the_files(bench):
+    dataset = bench.add(replace(ordering(), notes=("From lab_book_7.",), constants={"hidden": 2}))
+    job = diagram_of(bench, dataset)
+    for shots in (False, True):
+        page = bench.link(dataset, job, shots=shots)[0].get(f"/datasets/{dataset}/report.html").text
+        assert ("lab_book_7" in page, "hidden = 2" in page) == (shots, shots)

@@ -79,7 +79,8 @@ def test_a_home_folder_of_an_earlier_release_opens(archive, tmp_path):
     # A fresh map uses every shot, and the stored one only those that were not held out.
     stored = kept["answers"][f"/jobs/{ids['formula']}/map?key=f"]
     assert applied["values"] == pytest.approx(stored["values"], abs=2 * max(stored["errors"]))
-    assert bench.http.get(f"/runs/{ids['run']}/report.html").is_success
+    assert bench.do("phases", **on)
+    assert "Phase 1: " in bench.http.get(f"/runs/{ids['run']}/report.html").text
 
 
 def test_a_backup_restores_results_links_and_waiting_jobs(bench, dataset, tmp_path):

@@ -59,6 +59,10 @@ def test_one_rare_letter_survives_in_each_encoding(encoding, rows, tmp_path):
     assert load(tmp_path, parameters="t").parameters[0].label == "t (µs)"
 
 
+def test_a_first_row_of_ascending_numbers_is_no_header(text):
+    assert text("a,b,bits,note\n1,5,0110,ok\n2,5,0100,ok\n2,5,0101,ok").rows == 3
+
+
 def test_two_families_are_two_channels(text):
     data = text("U,f0,f1,f2,f3,d0,d1,d2,d3\n1,0,1,1,0,.9,.1,.2,.8\n2,1,1,1,0,.3,.1,.2,.7")
     assert [(c.name, c.kind) for c in data.channels] == [("f", "levels"), ("d", "real")]

@@ -123,8 +123,10 @@ def test_copies_in_single_precision_are_one_point_but_a_fine_scan_is_not():
         {"rep_counter": np.arange(200) // 10 % 4},
         {"delta_measured": SWEEP.column + 1e-4 * NOISE},
         {"repeat": np.arange(200) // 10 % 4},
+        {"T": 1.7e9 + np.arange(200) // 40 * 50},
+        {"theta1": 1.7e9 + 2.5 * np.arange(200)},
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_stamps_counters_and_read_back_copies_are_no_parameters(column):
     SWEEP.check(load(SWEEP.frame.assign(**column)))

@@ -107,6 +107,25 @@ def test_the_energy_of_each_sample_is_no_parameter():
         assert load(source).names == []
 
 
+def test_a_saved_frame_of_a_chips_qubits(tmp_path):
+    frame = pd.DataFrame(SWEEP.rows, columns=[30, 31, 45, 120, 121, 2940, 2955])
+    frame.assign(energy=-1.5, num_occurrences=2).to_csv(tmp_path / "a.csv")
+    data = load(tmp_path)
+    assert (data.channel().values.tolist(), data.shots()) == (SWEEP.rows.tolist(), 180)
+
+
+def test_cirqs_measurements_with_one_key_a_qubit():
+    measurements = {f"q({site})": SWEEP.rows[:, [site]] for site in range(7)}
+    assert np.array_equal(load(measurements).channel().values, SWEEP.rows)
+
+
+def test_netcdf_3_has_its_names_in_utf_8(tmp_path):
+    name = "Δ".encode().decode("latin-1")
+    shots, axis = ([name, "shot", "site"], SWEEP.shots), ([name], SWEEP.delta)
+    writers.netcdf(tmp_path / "a.nc", {name: 3, "shot": 30, "site": 7}, n=shots, **{name: axis})
+    assert load(tmp_path).names == ["Δ"]
+
+
 def test_one_bit_order_holds_for_a_result_and_bare_counts(tmp_path):
     dump(tmp_path / "h=1.json", writers.qiskit_pub(np.array([[1, 0, 0]])))
     dump(tmp_path / "h=2.json", {"001": 1})
@@ -198,7 +217,8 @@ def test_netcdf_groups_are_points_and_links_are_not_followed(tmp_path):
         f"run{n}": labelled(n=(["shot", "site"], shots)).assign_attrs(delta=delta)
         for n, (delta, shots) in enumerate(SWEEP.points())
     }
-    xr.DataTree.from_dict(groups).to_netcdf(path, engine="h5netcdf")
+    SWEEP.check(load(tree := xr.DataTree.from_dict(groups)))
+    tree.to_netcdf(path, engine="h5netcdf")
     SWEEP.check(load(path))
     writers.hdf5(tmp_path / "other.h5", n=SWEEP.rows)
     with h5py.File(path, "r+") as file:

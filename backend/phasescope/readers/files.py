@@ -16,7 +16,7 @@ from pathlib import Path, PurePosixPath
 
 from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
-from phasescope.readers.errors import Question, naming
+from phasescope.readers.errors import Question, ReadError, naming
 from phasescope.readers.log import Log, Skipped
 
 
@@ -51,10 +51,10 @@ class File:
 def listed(paths: Sequence[Path]) -> tuple[Path, list[File]]:
     """The folder that the paths share, and the files in them that are not hidden."""
     if not paths:
-        raise PhasescopeError("No files were given.")
+        raise ReadError("No files were given.")
     for path in paths:
         if not path.is_file() and not path.is_dir():
-            raise PhasescopeError(f"{path}: There is no such file or folder.")
+            raise ReadError(f"{path}: There is no such file or folder.")
     # Resolving links would lose the names that give θ.
     paths = [Path(os.path.normpath(path.absolute())) for path in paths]
     root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
@@ -81,7 +81,7 @@ def gather(paths: Sequence[Path], scratch: Path, log: Log) -> tuple[Path, list[F
         limits.check(len(found), limits.FILES, "files")
     chosen = _chosen(list(found.values()), excluded, log)
     if not chosen:
-        raise PhasescopeError(f"{paths[0].name}: There are no files to read in it.")
+        raise ReadError(f"{paths[0].name}: There are no files to read in it.")
     return root, sorted(chosen, key=lambda file: natural(file.name))
 
 
@@ -132,7 +132,7 @@ def _unzip(zipped: File, folder: Path, room: int) -> list[File]:
         for number, entry in enumerate(entries):
             name = PurePosixPath(_entry_name(entry).replace("\\", "/"))
             if name.is_absolute() or ".." in name.parts:
-                raise PhasescopeError(f"Its entry {name} lies outside the archive's folder.")
+                raise ReadError(f"Its entry {name} lies outside the archive's folder.")
             if not any(map(_hidden, name.parts)):
                 files.append(File(f"{zipped.name}/{name}", folder / str(number)))
                 with archive.open(entry) as packed, files[-1].path.open("wb") as plain:
@@ -162,11 +162,11 @@ def blaming_the_file() -> Iterator[None]:
     except PhasescopeError:
         raise
     except MemoryError:
-        raise PhasescopeError("It does not fit in this machine's memory.") from None
+        raise ReadError("It does not fit in this machine's memory.") from None
     except Exception as error:
         if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
             raise
         detail = f"it has no {error}" if isinstance(error, KeyError) else str(error)
         detail = getattr(error, "strerror", None) or detail
         cause = f"It is damaged, cut short or not what its name says ({detail[:200]})."
-        raise PhasescopeError(cause) from error
+        raise ReadError(cause) from error

@@ -7,7 +7,6 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.errors import PhasescopeError
 from phasescope.readers.errors import ReadError
 
 
@@ -75,7 +74,7 @@ class Record:
     def with_bases(self, bases: Array) -> Self:
         """From bases for each shot or for all, and for each site or for all."""
         if bases.shape[1] not in (1, self.sites) or len(bases) not in (1, self.rows):
-            raise PhasescopeError(
+            raise ReadError(
                 f"{len(bases):,} rows of {bases.shape[1]} bases do not fit {self.rows:,} shots of "
                 f"{self.sites} sites."
             )

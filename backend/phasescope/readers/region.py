@@ -9,8 +9,7 @@ import numpy as np
 from phasescope.arrays import Array
 from phasescope.data import Dataset, Layer
 from phasescope.data.layer import table
-from phasescope.errors import PhasescopeError
-from phasescope.readers.errors import naming
+from phasescope.readers.errors import ReadError, naming
 from phasescope.readers.tables.cells import RawTable
 from phasescope.readers.tables.columns import find
 from phasescope.readers.tables.text import read_table
@@ -45,7 +44,7 @@ def read_region(
                 raise rows.error(row, label, "this point is both in and out.")
             signs[point] = signs[point] or _LABELS[word]
         if signs.max() < 1:
-            raise PhasescopeError("No row is labelled in.")
+            raise ReadError("No row is labelled in.")
     return signs > 0, signs < 0 if signs.min() < 0 else None
 
 
@@ -54,7 +53,7 @@ def _column(rows: RawTable, name: str, data: Dataset) -> int:
     renamed = [f"theta_{name}"] * (name != "label")
     if found := find(rows, [*renamed, name, f"'{name}"]):
         return found[0]
-    raise PhasescopeError(f"It has no column {name}. It needs {', '.join(data.names)} and label.")
+    raise ReadError(f"It has no column {name}. It needs {', '.join(data.names)} and label.")
 
 
 def _points(rows: RawTable, columns: list[int], data: Dataset) -> Array:
@@ -71,7 +70,7 @@ def _points(rows: RawTable, columns: list[int], data: Dataset) -> Array:
     for row in np.flatnonzero(~exact & ((distances[:, 0] > 1.001) | (distances[:, 1] < 0.999)))[:1]:
         near = data.theta[points[row]]
         given, near = (", ".join(f"{x:.8g}" for x in at) for at in (theta[row], near))
-        raise PhasescopeError(
+        raise ReadError(
             f"Row {rows.lines[row]} names θ = ({given}), which is no point of the data. "
             f"The nearest is ({near})."
         )

@@ -12,9 +12,10 @@ import numpy as np
 
 from phasescope.errors import PhasescopeError
 from phasescope.progress import Progress, Update
+from phasescope.readers import named_for
 from phasescope.readers.assembly import basis_files
 from phasescope.readers.assembly.values import is_discrete
-from phasescope.readers.errors import NotShots, Question, naming
+from phasescope.readers.errors import NotShots, Question, ReadError, naming
 from phasescope.readers.files import File, stem
 from phasescope.readers.formats import read_file
 from phasescope.readers.log import Log
@@ -22,7 +23,6 @@ from phasescope.readers.records import Record
 from phasescope.readers.theta import sidecars
 from phasescope.readers.theta.labels import NUMBER, labels, pattern
 from phasescope.readers.theta.sidecars import Item
-from phasescope.readers.vocabulary import BASES_NAME, SHOTS_NAME
 
 _OF_EACH_FILE = ("layout", "axes", "channels", "transpose", "counts")
 """Options that would mix two readings if they applied to some files only."""
@@ -96,7 +96,7 @@ def _like_the_best(attempts: Sequence[_Attempt], best: _Kind, log: Log) -> list[
         file, in_series = tried.file, pattern(tried.file.name) in patterns
         alike = file.suffix in suffixes and 2 * file.path.stat().st_size >= smallest
         if tried.error is not None:
-            needed = b"\0" in file.start or alike or BASES_NAME.search(file.name)
+            needed = b"\0" in file.start or alike or named_for.bases.regex.search(file.name)
             if in_series or (needed and not isinstance(tried.error, NotShots)):
                 with naming(file.name, file.name):
                     raise tried.error
@@ -163,7 +163,7 @@ def _nothing(attempts: Sequence[_Attempt]) -> list[Record]:
                 raise tried.error
     if empty := [record for tried in attempts for record in tried.shots]:
         return empty
-    raise PhasescopeError(f"{attempts[0].file.name}: It holds bases or θ, but no shots.")
+    raise ReadError(f"{attempts[0].file.name}: It holds bases or θ, but no shots.")
 
 
 def _bundled(files: Sequence[File]) -> list[File]:
@@ -177,7 +177,7 @@ def _bundled(files: Sequence[File]) -> list[File]:
         stems = {file.stem: file for file in arrays}
         # With samples_2.npy beside it, samples.npy is one of a series.
         series = {re.sub(r"[\W_]*\d.*", "", name) for name in stems if re.search(r"\d", name)}
-        shots = (stems[name] for name in stems if SHOTS_NAME.fullmatch(name) and name not in series)
+        shots = (stems[name] for name in stems if named_for.shots(name) and name not in series)
         if main := next(shots, None):
             beside = tuple(file for file in arrays if file is not main)
             bundles[main.name] = replace(main, beside=beside)

@@ -13,10 +13,9 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.data import MISSING, Channel, Dataset, Lattice, sweep
+from phasescope.readers import named_for
 from phasescope.readers.arrays.named import FACTS, FORMAT
-from phasescope.readers.vocabulary import BASES_NAME, COUNT_NAME, POSITIONS_NAME
 
-_RESERVED = (re.compile(f"{FACTS}|held", re.I), BASES_NAME, COUNT_NAME, POSITIONS_NAME)
 _USUAL = {"levels": "snapshots", "real": "snapshots", "angle": "angles", "pauli": "bits"}
 
 
@@ -48,7 +47,7 @@ def _arrays(data: Dataset) -> dict[str, Array]:
 
     def add(wish: str, array: Array) -> str:
         key = re.sub(r"\W", "_", wish)[:100] or "array"
-        while key in arrays or any(name.fullmatch(key) for name in _RESERVED):
+        while key in arrays or _is_reserved(key):
             key += "_"
         arrays[key] = array
         return key
@@ -84,6 +83,11 @@ def _arrays(data: Dataset) -> dict[str, Array]:
         "notes": data.notes,
     }
     return arrays | {FACTS: np.array(json.dumps(facts))}
+
+
+def _is_reserved(key: str) -> bool:
+    meanings = named_for.bases, named_for.counts, named_for.positions
+    return key.lower() in (FACTS, "held") or any(means(key) for means in meanings)
 
 
 def _numbers(channel: Channel) -> Array:

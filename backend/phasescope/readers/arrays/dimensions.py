@@ -1,15 +1,14 @@
 """Arrays whose dimensions have names, as in netCDF and xarray."""
 
 import math
-import re
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.readers import limits
+from phasescope.readers import limits, named_for
 from phasescope.readers.arrays.named import (
     basis_array,
     from_arrays,
@@ -17,32 +16,31 @@ from phasescope.readers.arrays.named import (
     spell_out,
     take_counts,
 )
-from phasescope.readers.errors import Question
+from phasescope.readers.errors import Question, naming
 from phasescope.readers.log import Log
 from phasescope.readers.numbers import compact, exact
 from phasescope.readers.records import Record
 from phasescope.readers.theta.labels import parameters_in
-from phasescope.readers.vocabulary import (
-    BASES_NAME,
-    BOOKKEEPING_NAME,
-    COUNT_NAME,
-    COUPLINGS_NAME,
-    PARAMETER_NAME,
-    POSITIONS_NAME,
-    SITE_NAME,
-    TOTAL_NAME,
-    may_be_parameter,
-)
 
-_REPEATS = re.compile(
-    r"(rep|repetition|repeat|run|trial|snapshot|measurement|read|outcome|bit.?string)s?", re.I
-)
 _COORDINATES = ("x", "y", "z")
 _UNNAMED = "__xarray_dataarray_variable__"
 
 
 Variables = dict[str, Any]
 """xarray's `Variable`s by their names."""
+
+
+def from_tree(tree: Any, log: Log) -> Iterator[Record]:
+    """One record for each group with shots, which also sees what the root says of itself."""
+    shared = {name: own for name, own in tree.variables.items() if not own.ndim}
+    holders = [g for g in tree.subtree if any(v.ndim > 1 for v in g.data_vars.values())]
+    for group in holders:
+        own = group.to_dataset()
+        dataset = type(own)(shared | dict(own.variables), attrs=tree.attrs | own.attrs)
+        part = group.path.lstrip("/") if len(holders) > 1 else ""
+        with naming(part):
+            record = from_dataset(dataset, log)
+        yield record.within(part)
 
 
 def from_dataset(dataset: Any, log: Log) -> Record:
@@ -52,7 +50,7 @@ def from_dataset(dataset: Any, log: Log) -> Record:
     size = {d: n for variable in variables.values() for d, n in variable.sizes.items()}
     names = _channels(variables, log)
     # Counts may sweep θ over one list of outcomes.
-    counted = [d for n in filter(COUNT_NAME.fullmatch, variables) for d in variables[n].dims]
+    counted = [d for n in filter(named_for.counts, variables) for d in variables[n].dims]
     dimensions = variables[names[0]].dims
     roles = _roles([*(d for d in counted if d not in dimensions), *dimensions], variables, log)
     if roles is None:
@@ -116,16 +114,12 @@ def _spell_out(variables: Variables, log: Log) -> Record:
     return spelling
 
 
-def _repeats(dimension: str) -> bool:
-    """Whether it is named for shots."""
-    return any(kind.fullmatch(dimension) for kind in (_REPEATS, BOOKKEEPING_NAME, TOTAL_NAME))
-
-
 def _channels(variables: Variables, log: Log) -> list[str]:
     """Among the variables with a dimension of shots, if any has one."""
-    others = (BASES_NAME, POSITIONS_NAME, COUNT_NAME)
-    found = {n: v for n, v in variables.items() if not any(kind.fullmatch(n) for kind in others)}
-    with_shots = {n: v for n, v in found.items() if v.ndim > 1 and any(map(_repeats, v.dims))}
+    others = (named_for.bases, named_for.positions, named_for.counts)
+    found = {n: v for n, v in variables.items() if not any(kind(n) for kind in others)}
+    tensors = {name: own for name, own in found.items() if own.ndim > 1}
+    with_shots = {n: v for n, v in tensors.items() if any(map(named_for.repeats, v.dims))}
     found = found if log.options.channels or not with_shots else with_shots
     # Channels have the same dimensions, though perhaps in another order.
     aligned = {name: own.transpose(*sorted(own.dims)).values for name, own in found.items()}
@@ -136,10 +130,10 @@ def _roles(
     dimensions: Sequence[str], variables: Variables, log: Log
 ) -> tuple[list[str], list[str], list[str]] | None:
     """The dimensions of θ, of the shots and of the lattice; None if their names do not tell."""
-    lattice = [d for d in dimensions if SITE_NAME.fullmatch(d)]
+    lattice = [d for d in dimensions if named_for.sites(d)]
     # Beside a dimension of sites, x is a parameter.
     lattice = [d for d in lattice if d not in _COORDINATES] or lattice
-    repeated = list(filter(_repeats, dimensions))
+    repeated = list(filter(named_for.repeats, dimensions))
     others = [d for d in dimensions if d not in lattice + repeated]
     swept = [d for d in others if _is_swept(d, variables, not lattice and d == dimensions[-1])]
     if log.options.axes:
@@ -174,7 +168,7 @@ def _is_swept(dimension: str, variables: Variables, may_be_sites: bool) -> bool:
     """Whether some values lie along it. 0, 1, 2 count only under the name of a quantity."""
     along = [v.values for v in variables.values() if v.dims == (dimension,)]
     labelled = any(not np.array_equal(values, np.arange(len(values))) for values in along)
-    quantity = bool(along and PARAMETER_NAME.fullmatch(dimension))
+    quantity = bool(along) and named_for.quantity(dimension)
     return labelled and quantity if may_be_sites else labelled or quantity
 
 
@@ -182,7 +176,7 @@ def _take_bases(
     variables: Variables, sizes: Mapping[str, int], lattice: Sequence[str], log: Log
 ) -> Any:
     """Remove the variable of bases, if there is one, and return it as indices into `PAULIS`."""
-    for name in filter(BASES_NAME.fullmatch, variables):
+    for name in filter(named_for.bases, variables):
         own = variables.pop(name)
         index = basis_array(name, own.values, log)
         dims = own.dims if index.ndim == own.ndim else (*own.dims, *lattice)
@@ -193,9 +187,9 @@ def _take_bases(
 def _with_couplings(variables: Variables, dimensions: Container[str]) -> Variables:
     """With a variable of couplings as one variable for each."""
     plain = dict(variables)
-    for name in filter(COUPLINGS_NAME.fullmatch, variables):
+    for name in filter(named_for.couplings, variables):
         for bonds in variables[name].dims[-1:]:
-            if bonds not in dimensions or SITE_NAME.fullmatch(bonds):
+            if bonds not in dimensions or named_for.sites(bonds):
                 own = plain.pop(name)
                 plain |= {f"{name}_{n + 1}": own[..., n] for n in range(own.shape[-1])}
     return plain
@@ -209,8 +203,8 @@ def _theta(
     described = {dimension for name in along if along[name] != {name} for dimension in along[name]}
     # A dimension such as `point` only counts what other variables describe.
     counters = {d for d in described if d in per_row and _counts_up(per_row[d])}
-    axes = [d for d in swept if d in per_row and (d not in counters or PARAMETER_NAME.fullmatch(d))]
-    others = [name for name in per_row if along[name] != {name} and may_be_parameter(name)]
+    axes = [d for d in swept if d in per_row and (d not in counters or named_for.quantity(d))]
+    others = [name for name in per_row if along[name] != {name} and not named_for.tally(name)]
     wanted = log.listed("parameters", per_row)
     for name in others:
         if along[name] <= set(axes) and name not in wanted:
@@ -220,7 +214,7 @@ def _theta(
 
 
 def _positions(variables: Variables, lattice: Sequence[str]) -> Array | None:
-    for name in filter(POSITIONS_NAME.fullmatch, variables):
+    for name in filter(named_for.positions, variables):
         own = variables[name]
         return np.asarray(own if own.dims[0] in lattice else own.T)
     found = [variables[n] for n in _COORDINATES if n in variables and n not in lattice]

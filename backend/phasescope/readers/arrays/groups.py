@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 
 from phasescope.arrays import Array
+from phasescope.readers import named_for
 from phasescope.readers.arrays.named import from_arrays
 from phasescope.readers.errors import NotShots, naming
 from phasescope.readers.files import natural
 from phasescope.readers.log import Log
+from phasescope.readers.numbers import is_bit_like
 from phasescope.readers.records import Record
 from phasescope.readers.tables.frames import from_columns
 from phasescope.readers.tables.shots import from_table
 from phasescope.readers.theta.labels import pattern, signed_order
-from phasescope.readers.vocabulary import COUPLINGS_NAME, POSITIONS_NAME, SHOTS_NAME
 
 
 @dataclass
@@ -94,6 +95,8 @@ def from_series(
     keys = sorted((k for k, array in arrays.items() if holds_shots(k, array)), key=natural)
     if len(keys) == 1 and (fields := arrays[keys[0]].dtype.names):
         return [from_table(from_columns({f: arrays[keys[0]][f] for f in fields}), log)]
+    if not keys and _is_one_array_a_site(arrays):
+        return [from_table(from_columns({k: v.ravel() for k, v in arrays.items()}), log)]
     if len(keys) < 2 or len({pattern(key) for key in keys}) > 1 or log.options.channels:
         attributes = {name: v for key in keys for name, v in attached.get(key, {}).items()}
         return [from_arrays(attributes | arrays, log, ordered)]
@@ -106,13 +109,19 @@ def from_series(
     return found
 
 
+def _is_one_array_a_site(arrays: Mapping[str, Array]) -> bool:
+    """Whether they are the columns of a table, like `q(0)` and `q(1)` in Cirq's `measurements`."""
+    sites = [pattern(name) for name, array in arrays.items() if is_bit_like(array.ravel())]
+    return len({array.size for array in arrays.values()}) == 1 and len(set(sites)) < len(sites)
+
+
 def _nth(arrays: Mapping[str, Array], index: int, count: int) -> dict[str, Array]:
     """What one of `count` points gets: its own value of every array that has one for each."""
     own = dict(arrays)
     for name, array in arrays.items():
         if array.size == count > 1:
             own[name] = np.asarray(array.flat[index])
-        elif COUPLINGS_NAME.fullmatch(name) and array.shape[:1] == (count,):
+        elif named_for.couplings(name) and array.shape[:1] == (count,):
             own[name] = array[index]
     return own
 
@@ -120,9 +129,9 @@ def _nth(arrays: Mapping[str, Array], index: int, count: int) -> dict[str, Array
 def holds_shots(name: str, array: Any) -> bool:
     """Whether it could: it is a matrix, a table, or bit strings by its name."""
     if array.dtype.kind not in "biuf":
-        return bool(array.ndim and (array.dtype.names or SHOTS_NAME.fullmatch(name)))
+        return bool(array.ndim and (array.dtype.names or named_for.shots(name)))
     matrix = array.ndim > 1 and (array.size > max(array.shape) or array.shape[0] == 0)
-    return bool(matrix) and not (POSITIONS_NAME.fullmatch(name) or COUPLINGS_NAME.fullmatch(name))
+    return bool(matrix) and not (named_for.positions(name) or named_for.couplings(name))
 
 
 def _holders(groups: Groups, log: Log) -> list[str]:
@@ -132,7 +141,7 @@ def _holders(groups: Groups, log: Log) -> list[str]:
         for path, group in groups.items()
     }
     wanted = log.options.channels
-    is_named = SHOTS_NAME.fullmatch if wanted is None else wanted.__contains__
+    is_named = named_for.shots if wanted is None else wanted.__contains__
     found = [name for name, keys in shaped.items() if keys]
     holders = [name for name in found if any(map(is_named, shaped[name]))] or found
     if not holders:

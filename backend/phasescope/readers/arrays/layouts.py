@@ -12,12 +12,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.errors import PhasescopeError
 from phasescope.option_types import lengths, typed_axes
-from phasescope.readers.errors import Question
+from phasescope.readers import named_for
+from phasescope.readers.errors import Question, ReadError
 from phasescope.readers.log import Log
 from phasescope.readers.numbers import count_points
-from phasescope.readers.vocabulary import BOOKKEEPING_NAME, SITE_NAME
 
 _FEW_SHOTS = 20
 """A shorter dimension is more likely a lattice's than that of the shots."""
@@ -74,7 +73,7 @@ def find_layout(
 ) -> Layout:
     """The one layout that fits the arrays beside the shots and the options, or a question."""
     if 0 in shape[1:]:
-        raise PhasescopeError("There are no shots.")
+        raise ReadError("There are no shots.")
     wanted = log.listed("parameters", vectors)
     vectors = {k: v for k, v in vectors.items() if k in wanted or _may_be_axis(k, v, shape)}
     layouts = _possible(shape, vectors, log)
@@ -102,9 +101,9 @@ def find_layout(
 def _may_be_axis(name: str, vector: Array, shape: tuple[int, ...]) -> bool:
     """Neither numbers of shots nor coordinates of sites are."""
     of_sites = {*shape[1:][-2:], *(math.prod(shape[start:]) for start in range(1, len(shape)))}
-    if SITE_NAME.fullmatch(name) and len(vector) in of_sites:
+    if named_for.sites(name) and len(vector) in of_sites:
         return False
-    if not BOOKKEEPING_NAME.fullmatch(name):
+    if not named_for.bookkeeping(name):
         return True
     # Repetitions may have an axis of their own, before the shots.
     depths = (depth for depth in range(2, len(shape) - 1) if shape[depth - 1] == len(vector))
@@ -183,7 +182,7 @@ def _check(layout: Layout, vectors: Mapping[str, Array], log: Log, settled: bool
     stray = unused - {1, layout.sites}
     if stray and not log.options.theta and (layout.hides_shots or not layout.axes):
         found = ", ".join(f"{key} ({len(vector):,})" for key, vector in list(vectors.items())[:8])
-        raise PhasescopeError(
+        raise ReadError(
             f"The shape {layout.shape} of the shots does not fit the lengths of {found}. A grid is "
             "(θ₁, …, shots, lattice) with an array for each axis; a list is (shots, lattice) with "
             "arrays as long as the shots. The option `ignore` leaves arrays out."

@@ -9,25 +9,15 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.data.dataset import lift_constants
-from phasescope.errors import PhasescopeError
 from phasescope.option_types import grid_points
-from phasescope.readers import limits
+from phasescope.readers import limits, named_for
 from phasescope.readers.arrays.layouts import Layout, find_layout
-from phasescope.readers.errors import NotShots, Question
+from phasescope.readers.errors import NotShots, Question, ReadError
 from phasescope.readers.log import Log
 from phasescope.readers.numbers import exact, in_blocks
 from phasescope.readers.records import Record
 from phasescope.readers.tables import strings
 from phasescope.readers.theta.labels import parameters_in
-from phasescope.readers.vocabulary import (
-    BASES_NAME,
-    COUNT_NAME,
-    COUPLINGS_NAME,
-    POSITIONS_NAME,
-    SETTINGS_NAME,
-    SHOTS_NAME,
-    SITE_NAME,
-)
 
 FORMAT = 1
 FACTS = "phasescope"
@@ -39,11 +29,11 @@ def from_arrays(arrays: Mapping[str, Array], log: Log, ordered: bool = True) -> 
     ignored = log.listed("ignore", arrays)
     rest = {k: v for k, v in arrays.items() if k not in ignored}
     facts = _facts(rest)
-    positions = _take(rest, next(filter(POSITIONS_NAME.fullmatch, rest), "positions"))
+    positions = _take(rest, next(filter(named_for.positions, rest), "positions"))
     spelling = Record({}) if facts else spell_out(rest, log)
     if not facts:
         _unstack_shadows(rest, log)
-    lettered = next(filter(BASES_NAME.fullmatch, rest), None)
+    lettered = next(filter(named_for.bases, rest), None)
     bases = None if lettered is None else basis_array(lettered, rest.pop(lettered), log)
     shots = shot_arrays(rest, log, facts.get("channels", ()))
     if not facts and _is_reversed(next(iter(shots.values())).shape, rest, log):
@@ -70,9 +60,9 @@ def from_arrays(arrays: Mapping[str, Array], log: Log, ordered: bool = True) -> 
         if key not in theta and key not in scalars:
             log.skip(f"array {key}", "It is neither shots nor one of their axes.")
     if counts is not None and counts.size != rows:
-        raise PhasescopeError(f"There are {counts.size:,} counts for {rows:,} rows of shots.")
+        raise ReadError(f"There are {counts.size:,} counts for {rows:,} rows of shots.")
     if bases is not None and bases.shape != shape:
-        raise PhasescopeError(f"The bases have shape {bases.shape}, but the outcomes have {shape}.")
+        raise ReadError(f"The bases have shape {bases.shape}, but the outcomes have {shape}.")
     labelled = facts.get("parameters", {})
     return replace(
         spelling,
@@ -94,7 +84,7 @@ def _facts(arrays: dict[str, Array]) -> dict[str, Any]:
         return {}
     facts: dict[str, Any] = json.loads(str(arrays.pop(FACTS)))
     if facts["format"] > FORMAT:
-        raise PhasescopeError("It was written by a newer Phasescope. Upgrade to open it.")
+        raise ReadError("It was written by a newer Phasescope. Upgrade to open it.")
     if "constants" not in facts:
         lift_constants(facts)
     return facts | {"held": _take(arrays, "held")}
@@ -103,7 +93,7 @@ def _facts(arrays: dict[str, Array]) -> dict[str, Any]:
 def _take(arrays: dict[str, Array], name: str) -> Array | None:
     key = next((key for key in arrays if key.lower() == name.lower()), None)
     if key is not None and arrays[key].dtype.kind not in "biuf":
-        raise PhasescopeError(f"{key} must hold numbers, not {arrays[key].dtype}.")
+        raise ReadError(f"{key} must hold numbers, not {arrays[key].dtype}.")
     return None if key is None else arrays.pop(key)
 
 
@@ -116,7 +106,7 @@ def take_counts(arrays: dict[str, Array], log: Log) -> Array | None:
     wanted = log.apply("counts")
     if wanted not in (None, "none", *arrays):
         raise Question(f"There is no array {wanted!r}.", "counts", [*arrays, "none"])
-    return _take(arrays, wanted or next(filter(COUNT_NAME.fullmatch, arrays), "counts"))
+    return _take(arrays, wanted or next(filter(named_for.counts, arrays), "counts"))
 
 
 def _is_text(array: Array) -> bool:
@@ -127,7 +117,7 @@ def spell_out(arrays: dict[str, Array], log: Log) -> Record:
     """Replace bit strings by arrays of sites. Returns what their spelling says."""
     spelling = Record({})
     for key, array in arrays.items():
-        if _is_text(array) and SHOTS_NAME.fullmatch(key):
+        if _is_text(array) and named_for.shots(key):
             spelling = strings.outcomes(array.ravel().astype("S"), log, strings.in_entry)
             arrays[key] = spelling.matrix.reshape(*array.shape, -1)
     return spelling
@@ -136,7 +126,7 @@ def spell_out(arrays: dict[str, Array], log: Log) -> Record:
 def _unstack_shadows(arrays: dict[str, Array], log: Log) -> None:
     """PennyLane returns a shadow as (2, shots, sites): bits, then evenly drawn recipes."""
     key = max(arrays, key=lambda key: arrays[key].size, default=None)
-    if key is None or any(map(BASES_NAME.fullmatch, arrays)):
+    if key is None or any(map(named_for.bases, arrays)):
         return
     stack = arrays[key]
     if stack.ndim < 3 or stack.dtype.kind not in "iuf" or not stack.size:
@@ -180,14 +170,14 @@ def _with_couplings(arrays: Mapping[str, Array], shape: tuple[int, ...]) -> dict
     """With a matrix of settings as one array a column, and one point's couplings as scalars."""
     plain: dict[str, Array] = {}
     for key, array in arrays.items():
-        couplings = COUPLINGS_NAME.fullmatch(key)
+        couplings = named_for.couplings(key)
         if _is_vector(array):
             # Values that share out the first dimension evenly may be meant as its axis.
             axis = shape[0] % array.size == 0 and not key.lower().startswith("coupling")
-            several = bool(couplings) and array.size not in (1, *shape[:-1]) and not axis
+            several = couplings and array.size not in (1, *shape[:-1]) and not axis
         else:
             per_point = array.ndim == 2 and len(array) == shape[0] and array.shape != shape[:2]
-            several = bool(couplings or SETTINGS_NAME.fullmatch(key)) and per_point
+            several = (couplings or named_for.settings(key)) and per_point
         if several:
             stem = f"{key}_" if couplings else "theta"
             columns = array.reshape(-1, 1) if _is_vector(array) else array.T
@@ -203,7 +193,7 @@ def _is_reversed(shape: tuple[int, ...], arrays: Mapping[str, Array], log: Log) 
     if all(len(vector) != shape[0] for vector in vectors.values()):
         for key, vector in vectors.items():
             blocky = in_blocks(vector) and np.any(vector != vector[0])
-            like_theta = not SITE_NAME.fullmatch(key) if len(shape) > 2 else blocky
+            like_theta = not named_for.sites(key) if len(shape) > 2 else blocky
             if len(vector) == shape[-1] and like_theta and key not in (log.options.axes or ()):
                 question = f"{key} fits the last dimension of {shape}. Do the sites come first?"
                 log.ask("transpose", ["true", "false"], question)
@@ -221,11 +211,11 @@ def shot_arrays(arrays: dict[str, Array], log: Log, known: Iterable[str] = ()) -
         question = f"It lacks one of the arrays {', '.join(log.options.channels)}."
         raise Question(question, "channels", tensors)
     if not keys:
-        named = [key for key in tensors if SHOTS_NAME.fullmatch(key)]
+        named = [key for key in tensors if named_for.shots(key)]
         if not tensors:
             found = ", ".join(f"{key} {array.shape}" for key, array in list(arrays.items())[:8])
             raise NotShots(f"No array has the shape (…, shots, sites). Found: {found or 'none'}.")
-        uncoupled = [key for key in tensors if not COUPLINGS_NAME.fullmatch(key)]
+        uncoupled = [key for key in tensors if not named_for.couplings(key)]
         main = max(named or uncoupled or tensors, key=lambda key: arrays[key].size)
         keys = [key for key in tensors if arrays[key].shape == arrays[main].shape]
         keys.sort(key=lambda key: key not in named)
@@ -234,7 +224,7 @@ def shot_arrays(arrays: dict[str, Array], log: Log, known: Iterable[str] = ()) -
             log.choose("channels", ",".join(keys), others, "The largest arrays of one shape.")
     for key in keys:
         if arrays[key].dtype.kind not in "biuf":
-            raise PhasescopeError(f"{key} must hold real numbers, not {arrays[key].dtype}.")
+            raise ReadError(f"{key} must hold real numbers, not {arrays[key].dtype}.")
         if arrays[key].shape != arrays[keys[0]].shape:
-            raise PhasescopeError(f"The channels {keys[0]} and {key} differ in shape.")
+            raise ReadError(f"The channels {keys[0]} and {key} differ in shape.")
     return {key: arrays.pop(key) for key in keys}

@@ -6,17 +6,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from phasescope.arrays import Array
+from phasescope.readers import named_for
 from phasescope.readers.errors import naming
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
 from phasescope.readers.tables import strings
 from phasescope.readers.theta.labels import NUMBER
-from phasescope.readers.vocabulary import BASES_NAME
 
 
 def numbered_bases(numbers: Array, stem: str, log: Log) -> Record | None:
     """Numbers in a file named for bases, among other files, are bases."""
-    named = BASES_NAME.search(stem)
+    named = named_for.bases.regex.search(stem)
     if not (named and log.files and numbers.ndim == 2 and np.isin((2, 3), numbers).any()):
         return None
     name = "recipes" if named[0].lower().startswith("recipe") else "bases"

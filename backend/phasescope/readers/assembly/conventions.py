@@ -6,11 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.errors import PhasescopeError
-from phasescope.readers.errors import naming
+from phasescope.readers import named_for
+from phasescope.readers.errors import ReadError, naming
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
-from phasescope.readers.vocabulary import POST_NAME, PRE_NAME
 
 
 def with_site_order(records: Sequence[Record], log: Log) -> list[Record]:
@@ -47,15 +46,15 @@ def _mirrored(record: Record) -> Record:
 def rydberg(pre: Array, post: Array) -> Array:
     """Rydberg occupations from whether each trap was filled before and after; NaN if never."""
     if not np.isin([pre, post], (0, 1)).all():
-        raise PhasescopeError("The sequences before and after a shot must hold only 0 and 1.")
+        raise ReadError("The sequences before and after a shot must hold only 0 and 1.")
     # An atom in the Rydberg state is pushed out of its trap, so it is absent afterwards.
     return np.where(pre == 1, 1 - post, np.nan).astype(np.float16)
 
 
 def with_occupations(record: Record) -> Record:
     """Two channels `pre_sequence` and `post_sequence`, from any format, are one of occupations."""
-    pre = next(filter(PRE_NAME.fullmatch, record.channels), None)
-    post = next(filter(POST_NAME.fullmatch, record.channels), None)
+    pre = next(filter(named_for.pre_sequence, record.channels), None)
+    post = next(filter(named_for.post_sequence, record.channels), None)
     if pre is None or post is None:
         return record
     with naming(record.source, record.file):

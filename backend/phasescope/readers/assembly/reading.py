@@ -8,12 +8,11 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.data import MISSING, Channel, Dataset
-from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
 from phasescope.readers.assembly import geometry, values
 from phasescope.readers.assembly.conventions import with_occupations, with_site_order
 from phasescope.readers.assembly.pairing import FileTheta, pairing
-from phasescope.readers.errors import naming
+from phasescope.readers.errors import ReadError, naming
 from phasescope.readers.log import Choice, Log, Skipped
 from phasescope.readers.numbers import point_numbers
 from phasescope.readers.records import Record
@@ -88,9 +87,9 @@ def assemble(records: Sequence[Record], name: str, log: Log) -> Reading:
 def _check(record: Record, first: Record) -> None:
     limits.check(record.sites, limits.SITES, "sites")
     if not record.sites:
-        raise PhasescopeError("Its shots have no sites.")
+        raise ReadError("Its shots have no sites.")
     if record.sites != first.sites:
-        raise PhasescopeError(
+        raise ReadError(
             f"Its shots have {record.sites} sites, but those of {first.source} have {first.sites}. "
             "Choose among the files with the option `files`."
         )
@@ -98,13 +97,13 @@ def _check(record: Record, first: Record) -> None:
         len(record.channels) == len(first.channels) == 1
     )
     if not alike or (record.bases is None) != (first.bases is None):
-        raise PhasescopeError(f"It does not hold the same channels and bases as {first.source}.")
+        raise ReadError(f"It does not hold the same channels and bases as {first.source}.")
     if (counts := record.counts) is None:
         return
     for row in np.flatnonzero(~((counts >= 0) & (counts == np.round(counts))))[:1]:
         if np.isnan(counts[row]):
-            raise PhasescopeError(f"The count is missing in {record.place(row)}.")
-        raise PhasescopeError(
+            raise ReadError(f"The count is missing in {record.place(row)}.")
+        raise ReadError(
             f"The count in {record.place(row)} is {counts[row]:g}, but it must be a whole "
             "number of shots. Weights and probabilities carry no error bars: multiply "
             "them by the shots, or leave them out with the option `ignore`."
@@ -112,7 +111,7 @@ def _check(record: Record, first: Record) -> None:
     limits.check(counts.max(), limits.SHOTS, f"shots in {record.place(int(counts.argmax()))}")
 
 
-def _no_shots(record: Record, dropped: Counter[str]) -> PhasescopeError:
+def _no_shots(record: Record, dropped: Counter[str]) -> ReadError:
     causes = "".join(f" {count:,} were dropped: {why}." for why, count in dropped.items())
     return record.error(f"There are no shots.{causes}")
 

@@ -7,13 +7,11 @@ import numpy as np
 
 from phasescope.arrays import WORK_CELLS, Array, slices
 from phasescope.data import MISSING, Channel
-from phasescope.errors import PhasescopeError
-from phasescope.readers import limits
-from phasescope.readers.errors import Question, UnusedOption
+from phasescope.readers import limits, named_for
+from phasescope.readers.errors import Question, ReadError, UnusedOption
 from phasescope.readers.log import Log
 from phasescope.readers.numbers import SAMPLE
 from phasescope.readers.records import Record
-from phasescope.readers.vocabulary import ANGLE_NAME
 
 _BLUR = 1e-4
 """The share of a site's range that rounding may reach."""
@@ -83,7 +81,7 @@ def _channel(records: Sequence[Record], index: int, kind: str | None, log: Log) 
 
 def _named_kind(key: str, source: str) -> str | None:
     in_file = key == "snapshots" and re.search(r"(?<![a-z])angles(?![a-z=])", source, re.I)
-    return "angle" if in_file or ANGLE_NAME.fullmatch(key) else None
+    return "angle" if in_file or named_for.angles(key) else None
 
 
 def _alphabet(arrays: Sequence[Array], missing: float | None) -> dict[float, int] | None:
@@ -154,7 +152,7 @@ def _meaning(alphabet: list[float], pauli: bool, stated: bool, bare: bool, log: 
         log.choose("coding", _listed(numbers, ","), others, reason)
     asked = log.apply("coding")
     if asked is not None and (len(asked) != len(alphabet) or len(set(asked)) < 2):
-        raise PhasescopeError(
+        raise ReadError(
             f"The coding needs one number for each of the values {_listed(alphabet)}, "
             "and at least two that differ."
         )

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from phasescope.data import PAULIS
-from phasescope.errors import PhasescopeError
+from phasescope.readers import named_for
 from phasescope.readers.arrays.named import from_arrays
-from phasescope.readers.errors import NotShots, naming
+from phasescope.readers.errors import NotShots, ReadError, naming
 from phasescope.readers.formats import vendors
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
@@ -20,7 +20,6 @@ from phasescope.readers.tables.shots import from_table
 from phasescope.readers.tables.strings import counted
 from phasescope.readers.theta.labels import NUMBER, numbers_in, parameters_in
 from phasescope.readers.theta.sidecars import Settings
-from phasescope.readers.vocabulary import BASES_NAME, COUPLINGS_NAME, SHOTS_NAME, SIZE_NAME
 
 _HOLDERS = ("metadata", "params", "parameters", "theta", "settings")
 _REPEATS = re.compile(r"memory|.*prob.*|quasi.*|.*dist(ribution)?s?|frequencies", re.I)
@@ -88,7 +87,7 @@ def _object(node: dict[str, Any], log: Log, basis: str) -> Iterator[Record]:
     stated = fields.get("basis", fields.get("bases"))
     basis = stated if isinstance(stated, str) and sort(stated) == "bases" else basis
     metadata = _metadata(node)
-    for name in filter(SIZE_NAME.fullmatch, metadata):
+    for name in filter(named_for.size, metadata):
         log = replace(log, sites=int(metadata[name]))
     lists = {k: v for k, v in node.items() if isinstance(v, list) and v}
     axes = _axes(node)
@@ -99,7 +98,7 @@ def _object(node: dict[str, Any], log: Log, basis: str) -> Iterator[Record]:
         inner = ((k, _with_axes(v, axes)) for k, v in node.items() if k not in {*repeats, *axes})
         found = _children(inner, log, basis)
         parallel = {len(items) for key, items in lists.items() if key not in axes}
-        couplings = {k: v for k, v in axes.items() if COUPLINGS_NAME.fullmatch(str(k))}
+        couplings = {k: v for k, v in axes.items() if named_for.couplings(str(k))}
         metadata |= numbers_in({k: v for k, v in couplings.items() if len(v) not in parallel})
     for record in found:
         yield replace(record, metadata={**metadata, **record.metadata})
@@ -108,7 +107,7 @@ def _object(node: dict[str, Any], log: Log, basis: str) -> Iterator[Record]:
 def _is_array_of_shots(key: str, items: list[Any], axes: dict[str, list[Any]]) -> bool:
     """Nested lists of numbers, or bit strings with their θ or bases in a list beside them."""
     parallel = isinstance(items[0], str) and len(items) in map(len, axes.values())
-    return bool(SHOTS_NAME.fullmatch(key) or key == "data") and (parallel or _is_matrix(items))
+    return (named_for.shots(key) or key == "data") and (parallel or _is_matrix(items))
 
 
 def _metadata(node: dict[str, Any]) -> dict[str, float]:
@@ -124,7 +123,7 @@ def _axes(node: dict[str, Any]) -> dict[str, list[Any]]:
     return {
         key: items
         for key, items in lists
-        if all(isinstance(x, str if BASES_NAME.fullmatch(str(key)) else int | float) for x in items)
+        if all(isinstance(x, str if named_for.bases(str(key)) else int | float) for x in items)
     }
 
 
@@ -190,5 +189,5 @@ def _array(name: str, value: Any) -> Any:
     try:
         array = np.array(value)
     except ValueError:
-        raise PhasescopeError(f"The rows of {name} differ in length.") from None
+        raise ReadError(f"The rows of {name} differ in length.") from None
     return array.astype(float) if array.dtype == object and array.ndim > 1 else array

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
 from phasescope.readers.arrays.groups import Group, from_groups
+from phasescope.readers.errors import ReadError
 from phasescope.readers.files import File
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
@@ -54,7 +54,7 @@ def data_sets(root: Any, log: Log) -> dict[str, dict[str, Any]]:
 
     def collect(name: str, node: Any) -> None:
         if "pandas_type" in node.attrs:
-            raise PhasescopeError("It is in pandas' own layout. Save the frame as Parquet or CSV.")
+            raise ReadError("It is in pandas' own layout. Save the frame as Parquet or CSV.")
         if isinstance(node, h5py.Group):
             groups[f"/{name}"] = {}
         elif not isinstance(node, h5py.Dataset) or node.shape is None:
@@ -71,7 +71,7 @@ def data_sets(root: Any, log: Log) -> dict[str, dict[str, Any]]:
     limits.check(sum(node.nbytes for node in nodes), limits.UNPACKED_BYTES, "unpacked bytes")
     for node in nodes:
         if node.nbytes > 2**24 and not node.id.get_storage_size():
-            raise PhasescopeError(f"{node.name} was created, but never written.")
+            raise ReadError(f"{node.name} was created, but never written.")
     return groups
 
 

@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Sequence
 
-from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
+from phasescope.readers.errors import ReadError
 from phasescope.readers.files import File
 from phasescope.readers.formats.documents import document_items
 from phasescope.readers.log import Log
@@ -29,7 +29,7 @@ def read(file: File, log: Log) -> Sequence[Item]:
     try:
         document = json.loads(text)
     except json.JSONDecodeError as error:
-        raise PhasescopeError(
+        raise ReadError(
             f"It is cut short or not valid JSON: {error.msg}, in row {error.lineno}."
         ) from None
     return document_items(document, log)

@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from phasescope.errors import PhasescopeError
-from phasescope.readers.errors import Question
+from phasescope.readers import named_for
+from phasescope.readers.errors import Question, ReadError
 from phasescope.readers.files import File
 from phasescope.readers.formats import hdf5
 from phasescope.readers.log import Log
 from phasescope.readers.numbers import is_bit_like
 from phasescope.readers.records import Record
 from phasescope.readers.theta.labels import parameters_in
-from phasescope.readers.vocabulary import SHOTS_NAME
 
 _OCCUPATION = re.compile(r".*occup.*|atoms?|filling", re.I)
 
@@ -48,7 +47,7 @@ def read(file: File, log: Log) -> list[Record]:
         settings = {k: v for k, v in root["globals"].attrs.items() if np.ndim(v) == 0}
     shapes = {array.shape for array in shots.values()}
     if len(shapes) > 1:
-        raise PhasescopeError(f"The channels {' and '.join(shots)} differ in shape.")
+        raise ReadError(f"The channels {' and '.join(shots)} differ in shape.")
     record = Record(
         {name.rpartition("/")[2]: array.reshape(1, -1) for name, array in shots.items()},
         shape=shapes.pop(),
@@ -62,12 +61,12 @@ def read(file: File, log: Log) -> list[Record]:
 def _channels(results: Mapping[str, Any], log: Log) -> list[str]:
     """The results that were asked for, or the one that is named for occupations or holds bits."""
     if not results:
-        raise PhasescopeError("It has no array of results. Analyse the shot in lyse first.")
+        raise ReadError("It has no array of results. Analyse the shot in lyse first.")
     short = {path.rpartition("/")[2]: path for path in results}
     if asked := log.listed("channels", [*results, *short]):
         return [short.get(name, name) for name in asked]
-    kinds = (_OCCUPATION, SHOTS_NAME)
-    named = [p for p in results if any(kind.fullmatch(p.rpartition("/")[2]) for kind in kinds)]
+    kinds = (_OCCUPATION.fullmatch, named_for.shots)
+    named = [p for p in results if any(kind(p.rpartition("/")[2]) for kind in kinds)]
     found = named or [path for path, array in results.items() if is_bit_like(np.ravel(array))]
     if len(found) != 1 or log.options.channels:
         raise Question("Which of its results holds the sites?", "channels", found or results)

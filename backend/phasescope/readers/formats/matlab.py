@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
 from phasescope.readers.arrays.groups import from_groups, nested
+from phasescope.readers.errors import ReadError
 from phasescope.readers.files import File
 from phasescope.readers.formats import hdf5
 from phasescope.readers.log import Log
@@ -120,4 +120,4 @@ def _check_array(content: memoryview, tag: struct.Struct) -> None:
         parts = (6 if flags & 0xFF == _SPARSE else 4) + bool(flags & _COMPLEX)
         whole = set(kinds) <= _DATA_TYPES and len(kinds) >= parts
     if not whole:
-        raise PhasescopeError("It is damaged: a variable lacks some of its parts.")
+        raise ReadError("It is damaged: a variable lacks some of its parts.")

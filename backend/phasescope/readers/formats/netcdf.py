@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from phasescope.errors import PhasescopeError
-from phasescope.readers.arrays.dimensions import from_dataset
-from phasescope.readers.errors import naming
+from phasescope.readers.arrays.dimensions import from_dataset, from_tree
+from phasescope.readers.errors import ReadError
 from phasescope.readers.files import File
 from phasescope.readers.formats import hdf5
 from phasescope.readers.log import Log
@@ -19,24 +18,17 @@ def claims(file: File) -> bool:
 
 
 def read(file: File, log: Log) -> Iterator[Record]:
-    """One record for each group with shots. A group also sees what the file says of itself."""
     import xarray as xr
 
     if not hdf5.claims(file):
         dataset = xr.load_dataset(file.path, engine="scipy", mmap=False, decode_cf=False)
-        yield from_dataset(dataset, log)
+        # SciPy decodes names as Latin-1, but the format has them in UTF-8.
+        names = {name: name.encode("latin-1").decode(errors="replace") for name in dataset.coords}
+        yield from_dataset(dataset.rename(names), log)
         return
     _check_members(file, log)
     with xr.open_datatree(file.path, engine="h5netcdf", phony_dims="sort", decode_cf=False) as tree:
-        shared = {name: own for name, own in tree.variables.items() if not own.ndim}
-        holders = [g for g in tree.subtree if any(v.ndim > 1 for v in g.data_vars.values())]
-        for group in holders:
-            own = group.to_dataset()
-            dataset = xr.Dataset(shared | dict(own.variables), attrs=tree.attrs | own.attrs)
-            part = group.path.lstrip("/") if len(holders) > 1 else ""
-            with naming(part):
-                record = from_dataset(dataset, log)
-            yield record.within(part)
+        yield from from_tree(tree, log)
 
 
 def _check_members(file: File, log: Log) -> None:
@@ -45,4 +37,4 @@ def _check_members(file: File, log: Log) -> None:
         hdf5.data_sets(root, log)
         linked = root.visit_links(lambda name: None if hdf5.is_own(root, name) else name)
         if linked or root.visititems(lambda name, node: name if hdf5.is_external(node) else None):
-            raise PhasescopeError("It has links, or values in other files, which are not followed.")
+            raise ReadError("It has links, or values in other files, which are not followed.")

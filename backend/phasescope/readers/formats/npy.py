@@ -10,12 +10,11 @@ from typing import IO
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.errors import PhasescopeError
-from phasescope.readers import limits
+from phasescope.readers import limits, named_for
 from phasescope.readers.arrays.groups import from_series
 from phasescope.readers.arrays.named import from_arrays
 from phasescope.readers.assembly.basis_files import numbered_bases
-from phasescope.readers.errors import NotShots, naming
+from phasescope.readers.errors import NotShots, ReadError, naming
 from phasescope.readers.files import File
 from phasescope.readers.formats import pickles
 from phasescope.readers.log import Log
@@ -25,7 +24,6 @@ from phasescope.readers.tables.frames import from_columns
 from phasescope.readers.tables.shots import from_table
 from phasescope.readers.theta.labels import labels
 from phasescope.readers.theta.sidecars import Item, Settings
-from phasescope.readers.vocabulary import SETTINGS_NAME
 
 
 def claims(file: File) -> bool:
@@ -45,9 +43,9 @@ def read_array(file: IO[bytes], size: int) -> Array:
     header = np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0
     shape, _, dtype = header(file)
     if dtype.hasobject:
-        raise PhasescopeError(pickles.REFUSAL)
+        raise ReadError(pickles.REFUSAL)
     if math.prod(shape) * dtype.itemsize > size:
-        raise PhasescopeError(f"It is cut short: an array of shape {shape} needs more bytes.")
+        raise ReadError(f"It is cut short: an array of shape {shape} needs more bytes.")
     file.seek(0)
     return np.lib.format.read_array(file, allow_pickle=False)
 
@@ -76,7 +74,7 @@ def _lone_array(file: File, log: Log) -> Item:
     if array.ndim < 2 and array.dtype.kind in "iuf" and log.files:
         if re.search(r"\d", stem) and array.size > 1 and is_bit_like(array):
             return from_arrays({"snapshots": array[None]}, log)
-        if labels(stem, loose=False) and not SETTINGS_NAME.fullmatch(stem):
+        if labels(stem, loose=False) and not named_for.settings(stem):
             raise NotShots("It holds one list of numbers.")
         return Settings({stem: exact(array)}, {})
     if beside := {other.stem: _loaded(other) for other in file.beside}:

@@ -8,6 +8,7 @@ import numpy as np
 from phasescope.arrays import Array
 from phasescope.errors import PhasescopeError
 from phasescope.readers.arrays.groups import from_groups, from_series, nested
+from phasescope.readers.errors import ReadError
 from phasescope.readers.formats import vendors
 from phasescope.readers.formats.documents import from_document
 from phasescope.readers.formats.npy import from_array
@@ -23,7 +24,7 @@ def read_object(source: Any, log: Log) -> list[Record]:
     except PhasescopeError:
         raise
     except (ValueError, TypeError, KeyError, IndexError, AttributeError) as error:
-        raise PhasescopeError(f"This {type(source).__name__} holds no shots ({error}).") from error
+        raise ReadError(f"This {type(source).__name__} holds no shots ({error}).") from error
 
 
 def _records(source: Any, log: Log) -> list[Record]:

@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
+from phasescope.readers.errors import ReadError
 from phasescope.readers.files import File
 from phasescope.readers.formats.documents import document_items
 from phasescope.readers.log import Log
@@ -46,7 +46,7 @@ def read(file: File, log: Log) -> Sequence[Item]:
             documents = [content(node) for node in yaml.compose_all(stream.read(), yaml.BaseLoader)]
     except yaml.MarkedYAMLError as error:
         cause = f"{error.problem}, in row {error.problem_mark.line + 1}"
-        raise PhasescopeError(f"It is cut short or not valid YAML: {cause}.") from None
+        raise ReadError(f"It is cut short or not valid YAML: {cause}.") from None
     return document_items(documents[0] if len(documents) == 1 else documents, log)
 
 

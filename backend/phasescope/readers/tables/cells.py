@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.errors import PhasescopeError
+from phasescope.readers.errors import ReadError
 from phasescope.readers.numbers import compact
 
 NARROW = 6
@@ -72,8 +72,8 @@ class RawTable:
     def title(self, column: int) -> str:
         return self.names[column] or f"column {column + 1}"
 
-    def error(self, row: int, column: int, cause: str) -> PhasescopeError:
-        return PhasescopeError(f"In row {self.lines[row]}, {self.title(column)}: {cause}")
+    def error(self, row: int, column: int, cause: str) -> ReadError:
+        return ReadError(f"In row {self.lines[row]}, {self.title(column)}: {cause}")
 
     def sample(self, column: int) -> list[str]:
         """Some cells of a column of text, from all over it; none for a column of numbers."""

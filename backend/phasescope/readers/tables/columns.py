@@ -6,12 +6,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from phasescope.arrays import Array
+from phasescope.readers import named_for
 from phasescope.readers.log import Log
 from phasescope.readers.numbers import SAMPLE, count_points, exact, in_blocks
 from phasescope.readers.records import Record
 from phasescope.readers.tables.cells import Numbers, RawTable
 from phasescope.readers.theta.labels import NUMBER, split_unit
-from phasescope.readers.vocabulary import COUNT_NAME, PARAMETER_NAME, TOTAL_NAME, is_quantity
 
 
 def listed(table: RawTable, option: str, log: Log) -> list[int]:
@@ -42,12 +42,12 @@ def numeric(table: RawTable, columns: Iterable[int], log: Log) -> tuple[Numbers,
                 continue
             units[column] = quantity[1]
         name, inner = table.names[column], numbers and column < len(table.names) - 1
-        counts = COUNT_NAME.fullmatch(name)
+        counts = named_for.counts(name)
         unit = units.get(column, "")
         values = counts_in(table, column) if counts else table.numbers(column, unit)
         # An empty column matters if it is a site that was never measured, or should hold values.
         site = re.search(r"\d", name) or (inner and not any(table.names))
-        needed = site or counts or PARAMETER_NAME.fullmatch(name)
+        needed = site or counts or named_for.quantity(name)
         if needed or values[0] == values[0] or not np.isnan(values).all():
             numbers[column] = values
         elif name:
@@ -76,7 +76,7 @@ def named(
 def is_counter(table: RawTable, column: int, numbers: Numbers) -> bool:
     """Whether it goes up by one in every row, starting anew only where another column changes."""
     steps = np.diff(numbers[column].astype(float)) != 1
-    if is_quantity(table.names[column]) or len(steps) < 3 or steps.mean() > 0.25:
+    if named_for.swept(table.names[column]) or len(steps) < 3 or steps.mean() > 0.25:
         return False
     for other in (values for index, values in numbers.items() if index != column):
         changes = other[1:] != other[:-1]
@@ -88,10 +88,10 @@ def unnamed_counts(
     table: RawTable, numbers: Numbers, record: Record, strings: bool, log: Log
 ) -> list[int]:
     """A column not named for it is the count if no shot repeats and its values are no blocks."""
-    totals = [column for column in numbers if TOTAL_NAME.fullmatch(table.names[column])]
+    totals = [column for column in numbers if named_for.total(table.names[column])]
     for column in dict.fromkeys([*totals, *list(numbers)[-1:], *list(numbers)[:1]]):
         name, values = table.names[column], numbers[column].astype(float)
-        suggestive = re.fullmatch(rf"|n|p|freq.*|prob.*|{TOTAL_NAME.pattern}", name, re.I)
+        suggestive = column in totals or re.fullmatch(r"|n|p|freq.*|prob.*", name, re.I)
         if not (strings or suggestive) or not np.all(values >= 0):
             continue
         if np.any(values % 1):

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.errors import PhasescopeError
-from phasescope.readers.errors import NotShots
+from phasescope.readers.errors import NotShots, ReadError
 from phasescope.readers.numbers import compact
 from phasescope.readers.tables.cells import NARROW, RawTable
 
@@ -17,7 +16,7 @@ def data_frame(frame: Any) -> RawTable:
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     frame = frame.reset_index(named) if named else frame
     if not frame.columns.is_unique:
-        raise PhasescopeError("Two columns have the same name.")
+        raise ReadError("Two columns have the same name.")
     return from_columns({name: frame[name].to_numpy(na_value=np.nan) for name in frame.columns})
 
 
@@ -30,7 +29,7 @@ def from_columns(given: Mapping[Any, Array]) -> RawTable:
         if cells.ndim > 1 or isinstance(cells[0], list | tuple | np.ndarray):
             for row, cell in enumerate(cells, 1):
                 if np.shape(cell) != np.shape(cells[0]):
-                    raise PhasescopeError(f"In row {row}, {name} is not as long as in row 1.")
+                    raise ReadError(f"In row {row}, {name} is not as long as in row 1.")
             block = np.array([np.array(list(cell)) for cell in cells])
             for index in np.ndindex(block.shape[1:]):
                 names.append(f"{name}{list(index)}")

@@ -4,9 +4,9 @@ import re
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
-from phasescope.errors import PhasescopeError
-from phasescope.readers.errors import NotShots
+from phasescope.readers.errors import NotShots, ReadError
 from phasescope.readers.tables.cells import NARROW, sort
 from phasescope.readers.theta.labels import UNIT
 
@@ -98,6 +98,9 @@ def _is_numbering(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
     """Whether its numbers count 0, 1, 2, … or 1, 2, 3, …, as a header's do and the body's don't."""
     cells = [cell.strip() for cell in row]
     numbered = [cell for cell in cells if sort(cell) == "value"]
+    worded = sort(cells[-1]) == "word" and not any(sort(other[-1]) == "word" for other in body)
+    if worded and len(numbered) > 2 and all(map(str.isdigit, numbered)):
+        return all(int(a) < int(b) for a, b in pairwise(numbered))  # A chip's qubits have gaps.
     if len(numbered) < 2 or numbered[0] not in ("0", "1"):
         return False
     first, at = int(numbered[0]), cells.index(numbered[0])
@@ -140,5 +143,5 @@ def _header(
                 return index, names[:width]
             repeated = next(name for name in given if given.count(name) > 1)
     if repeated:
-        raise PhasescopeError(f"Its header names two columns {repeated!r}.")
+        raise ReadError(f"Its header names two columns {repeated!r}.")
     return None, [""] * width

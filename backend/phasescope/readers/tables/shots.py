@@ -7,23 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.errors import PhasescopeError
-from phasescope.readers import limits
-from phasescope.readers.errors import NotShots, Question
+from phasescope.readers import limits, named_for
+from phasescope.readers.errors import NotShots, Question, ReadError
 from phasescope.readers.log import Log
 from phasescope.readers.numbers import filled_shape
 from phasescope.readers.records import Record
 from phasescope.readers.tables import columns, damage, sites, strings
 from phasescope.readers.tables.cells import Numbers, RawTable
 from phasescope.readers.theta.labels import labels, split_unit
-from phasescope.readers.vocabulary import (
-    ANGLE_NAME,
-    BASES_NAME,
-    BOOKKEEPING_NAME,
-    COUNT_NAME,
-    SIZE_NAME,
-    may_be_parameter,
-)
 
 
 def from_table(table: RawTable, log: Log) -> Record:
@@ -45,10 +36,10 @@ def from_table(table: RawTable, log: Log) -> Record:
     free = [c for c in free if c not in spelled and not _is_bookkeeping(table, c)]
     numbers, units = columns.numeric(table, free, log)
     if options.counts is None:
-        counted = [c for c in numbers if COUNT_NAME.fullmatch(split_unit(table.names[c])[0])][:1]
+        counted = [c for c in numbers if named_for.counts(split_unit(table.names[c])[0])][:1]
     numbers = {c: values for c, values in numbers.items() if c not in counted}
     if spelled:
-        stated = next((int(v) for name, v in metadata.items() if SIZE_NAME.fullmatch(name)), None)
+        stated = next((int(v) for name, v in metadata.items() if named_for.size(name)), None)
         width = stated if bases is None or bases.shape[1] == 1 else bases.shape[1]
         record = _string_columns(table, spelled, width, log)
         # Bases in columns of their own start with site 0, whichever way the strings are written.
@@ -86,8 +77,8 @@ def from_table(table: RawTable, log: Log) -> Record:
 
 
 def _holds_bases(table: RawTable, column: int) -> bool:
-    named = BASES_NAME.fullmatch(table.names[column]) and table.mostly(column, "word")
-    return bool(named) or table.mostly(column, "bases")
+    named = named_for.bases(table.names[column]) and table.mostly(column, "word")
+    return named or table.mostly(column, "bases")
 
 
 def _string_columns(table: RawTable, spelled: Sequence[int], width: int | None, log: Log) -> Record:
@@ -98,7 +89,7 @@ def _string_columns(table: RawTable, spelled: Sequence[int], width: int | None, 
         record = strings.outcomes(table.columns[column], log, _blame(table, column), width)
         channels[table.names[column] if len(spelled) > 1 else "snapshots"] = record.matrix
     if len({values.shape for values in channels.values()}) > 1:
-        raise PhasescopeError(f"The bit strings of {' and '.join(channels)} differ in length.")
+        raise ReadError(f"The bit strings of {' and '.join(channels)} differ in length.")
     return replace(record, channels=channels)
 
 
@@ -110,7 +101,7 @@ def _is_bookkeeping(table: RawTable, column: int) -> bool:
     name = table.names[column]
     if name in ("energy", "chain_break_fraction") and "num_occurrences" in table.names:
         return True  # dimod's frame, which may be sorted by them.
-    return bool(BOOKKEEPING_NAME.fullmatch(name)) and (bool(name) or any(table.names))
+    return named_for.bookkeeping(name) and (bool(name) or any(table.names))
 
 
 def _remarked(table: RawTable) -> tuple[dict[str, float], dict[str, Array]]:
@@ -118,7 +109,7 @@ def _remarked(table: RawTable) -> tuple[dict[str, float], dict[str, Array]]:
     found: dict[str, list[tuple[int, float]]] = {}
     for line, text in table.remarks:
         for label in labels(text[:1000], loose=False):
-            if may_be_parameter(label.name):
+            if not named_for.tally(label.name):
                 found.setdefault(label.name, []).append((line, label.value))
     metadata, blocks = {}, {}
     for name, remarks in found.items():
@@ -149,20 +140,19 @@ def _upright(table: RawTable, log: Log) -> RawTable:
     names = [cell.decode(errors="replace") for cell in table.columns[0]] if labelled else []
     labelled = labelled or (rows > 2 and bool(np.all(np.diff(table.numbers(0)) == 1)))
     block = np.stack([table.numbers(column) for column in range(labelled, width)], axis=1)
-    return RawTable(
-        names or [""] * rows, list(block), np.arange(labelled, width) + 1, table.remarks
-    )
+    lines = np.arange(labelled, width) + 1
+    return RawTable(names or [""] * rows, list(block), lines, table.remarks)
 
 
 def _site_columns(table: RawTable, numbers: Numbers, bases: Array | None, log: Log) -> Record:
     """Take the sites out of `numbers`."""
     if any(table.names[column].casefold() in ("site", "qubit", "atom") for column in numbers):
-        raise PhasescopeError("It has a row for each site. Pivot it so that each row is one shot.")
+        raise ReadError("It has a row for each site. Pivot it so that each row is one shot.")
     families = sites.families(table, numbers)
     groups = {word: list(family.values()) for word, family in families.items()}
     shape = filled_shape(next(iter(families.values()))) if families else None
     if asked := log.listed("channels", groups):
-        for word in groups.keys() - {*asked, *filter(BASES_NAME.fullmatch, groups)}:
+        for word in groups.keys() - {*asked, *filter(named_for.bases, groups)}:
             for column in groups.pop(word):
                 del numbers[column]
     groups = groups or {"": sites.run_of_sites(table, numbers, log)}
@@ -170,11 +160,11 @@ def _site_columns(table: RawTable, numbers: Numbers, bases: Array | None, log: L
     for word, own in groups.items():
         limits.check(len(own), limits.SITES, "sites")
         block = np.stack([numbers.pop(column) for column in own]).T
-        if BASES_NAME.fullmatch(word) and len(groups) > 1:
+        if named_for.bases(word) and len(groups) > 1:
             bases = strings.basis_indices(block, "recipes" if word[0] == "r" else word, log)
         else:
             channels[word or "snapshots"] = block
-    if len(channels) == 1 and not any(map(ANGLE_NAME.fullmatch, channels)):
+    if len(channels) == 1 and not any(map(named_for.angles, channels)):
         channels = {"snapshots": channels.popitem()[1]}
     damage.check_last_cell(table, channels, log)
     return Record(channels, bases=bases, shape=shape)

@@ -6,19 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.readers import limits
+from phasescope.readers import limits, named_for
 from phasescope.readers.errors import NotShots, Question
 from phasescope.readers.log import Log
 from phasescope.readers.numbers import SAMPLE, in_blocks, is_bit_like, runs
 from phasescope.readers.tables.cells import Numbers, RawTable, is_string
-from phasescope.readers.vocabulary import (
-    BOOKKEEPING_NAME,
-    COUNT_NAME,
-    COUPLINGS_NAME,
-    PARAMETER_NAME,
-    POST_NAME,
-    PRE_NAME,
-)
 
 _STRING_NAME = re.compile(
     r"(.*[ _])?(bit.?strings?|bits|states?|outcomes?|config(uration)?s?|results?|measurements?)",
@@ -33,7 +25,7 @@ Family = dict[tuple[int, ...], int]
 def string_columns(table: RawTable, free: Sequence[int], log: Log) -> list[int]:
     """The columns of bit strings, if the shots are written so: one, unless more are asked for."""
     spelled = {table.names[c]: c for c in free if table.columns[c].dtype.kind == "S"}
-    sequences = [name for name in spelled if PRE_NAME.fullmatch(name) or POST_NAME.fullmatch(name)]
+    sequences = [n for n in spelled if named_for.pre_sequence(n) or named_for.post_sequence(n)]
     if names := log.listed("channels", spelled) or (sequences if len(sequences) == 2 else []):
         return [spelled[name] for name in names]
     if (column := _string_column(table, free, log)) is not None:
@@ -50,7 +42,7 @@ def _string_column(table: RawTable, free: Sequence[int], log: Log) -> int | None
         name, sample = table.names[column], table.sample(column)
         named = bool(_STRING_NAME.fullmatch(name))
         fitting = [cell for cell in sample if _is_bits(cell, named)]
-        if 2 * len(fitting) > len(sample) and not COUNT_NAME.fullmatch(name):
+        if 2 * len(fitting) > len(sample) and not named_for.counts(name):
             longest = max(map(len, fitting))
             plain = all(re.fullmatch(r"0|[1-9][\d.,eE+]*", cell) for cell in fitting)
             if longest > 1 or named:
@@ -63,7 +55,7 @@ def _string_column(table: RawTable, free: Sequence[int], log: Log) -> int | None
         return best
     # An unnamed θ of 10, or a padded shot number, can look like a bit string.
     bits = [c for c in free if c != best and _is_bit_column(table, c)]
-    doubtful = not ranks[best][0] or BOOKKEEPING_NAME.fullmatch(table.names[best] or "-")
+    doubtful = not ranks[best][0] or named_for.bookkeeping(table.names[best] or "-")
     return None if doubtful and (len(bits) > 1 or len(free) > 8) else best
 
 
@@ -101,7 +93,7 @@ def families(table: RawTable, numbers: Numbers) -> dict[str, Family]:
         """Many parameters are numbered like sites, but hold the same real value for a point."""
         values = first(family)
         real = np.any(values[:SAMPLE] % 0.5 > 0) and _repeats(values) >= 4
-        return bool(COUPLINGS_NAME.fullmatch(word) or (real and in_blocks(values)))
+        return bool(named_for.couplings(word) or (real and in_blocks(values)))
 
     found = {word: own for word, own in found.items() if not is_couplings(word, own)} or found
     main = max(
@@ -157,7 +149,7 @@ def run_of_sites(table: RawTable, numbers: Numbers, log: Log) -> list[int]:
     for end in (0, -1):
         while columns[end] not in inner and not is_site(columns[end]):
             del columns[end]
-    swept = any(PARAMETER_NAME.fullmatch(table.names[c]) and c not in bits for c in columns)
+    swept = any(named_for.quantity(table.names[c]) and c not in bits for c in columns)
     if len(columns) < 3 and (swept or not levels or np.abs(alphabet).max(initial=0) >= 4):
         raise NotShots(
             "It has no columns of sites and none of bit strings. If a column holds whole numbers "

@@ -11,15 +11,14 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.data import PAULIS
-from phasescope.errors import PhasescopeError
 from phasescope.option_types import lengths
 from phasescope.readers import limits
-from phasescope.readers.errors import Question
+from phasescope.readers.errors import Question, ReadError
 from phasescope.readers.log import Log
 from phasescope.readers.numbers import compact
 from phasescope.readers.records import Record
 
-Blame = Callable[[int, str], PhasescopeError]
+Blame = Callable[[int, str], ReadError]
 """Makes the error for a row and a cause."""
 
 _WRAPPING = " ,_[]()|>⟩'\"=:".encode()
@@ -28,9 +27,9 @@ _ATOMS = bytes.maketrans(b"gre", b"01/")
 _SIGNS = re.compile(rb"[ |'\"]*[-+0 ]+[>'\"]*")
 
 
-def in_entry(row: int, cause: str) -> PhasescopeError:
+def in_entry(row: int, cause: str) -> ReadError:
     """The `Blame` for strings that are not in a table."""
-    return PhasescopeError(f"In entry {row + 1}: {cause}")
+    return ReadError(f"In entry {row + 1}: {cause}")
 
 
 def counted(shots: Any, log: Log, basis: str = "", width: int | None = None) -> Record:
@@ -103,7 +102,7 @@ def basis_indices(bases: Array, name: str, log: Log) -> Array:
         order = log.ask("bases", orders, "Which Pauli bases do the numbers stand for?")
     if not np.isin(index, (0, 1, 2)).all():
         wrong = bases[~np.isin(index, (0, 1, 2))].flat[0]
-        raise PhasescopeError(f"{name} holds {wrong}, but a basis is 0, 1, 2 or X, Y, Z.")
+        raise ReadError(f"{name} holds {wrong}, but a basis is 0, 1, 2 or X, Y, Z.")
     index = index.astype(np.int8)
     return index if order == PAULIS else np.array([*map(PAULIS.index, order)], np.int8)[index]
 

@@ -13,9 +13,8 @@ import chardet
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.errors import PhasescopeError
 from phasescope.readers import limits
-from phasescope.readers.errors import NotShots
+from phasescope.readers.errors import NotShots, ReadError
 from phasescope.readers.numbers import compact
 from phasescope.readers.tables.cells import RawTable, sort
 from phasescope.readers.tables.heading import COMMENT, find_heading, is_comment
@@ -84,7 +83,7 @@ def parse(
 def _lines(texts: Iterable[str]) -> Iterator[Line]:
     for row, text in enumerate(texts, 1):
         if len(text) >= _LONGEST_LINE:
-            raise PhasescopeError(f"Row {row} is longer than {_LONGEST_LINE:,} characters.")
+            raise ReadError(f"Row {row} is longer than {_LONGEST_LINE:,} characters.")
         if text.strip(_BLANK):
             text = text.strip(" \r\n\x1a\ufeff")
             printed = text[0] == "[" and text.endswith(("]", "],"))
@@ -134,9 +133,7 @@ def _columns(
     rows = list(_split(texts, separator))
     for (line, _), row in zip(piece, rows, strict=True):
         if len(row) < len(names) or (len(row) > len(names) and "".join(row[len(names) :]).strip()):
-            raise PhasescopeError(
-                f"Row {line} has {len(row)} values, but others have {len(names)}."
-            )
+            raise ReadError(f"Row {line} has {len(row)} values, but others have {len(names)}.")
     columns = [_encoded(cells) for cells in itertools.islice(zip(*rows, strict=False), len(names))]
     table, as_text = RawTable(names, columns, np.array([line for line, _ in piece])), set(textual)
     return [cells if c in as_text else table.numbers(c) for c, cells in enumerate(columns)]

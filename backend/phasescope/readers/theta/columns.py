@@ -6,17 +6,11 @@ from collections.abc import Container, Sequence
 import numpy as np
 
 from phasescope.arrays import Array
+from phasescope.readers import named_for
 from phasescope.readers.errors import Question
 from phasescope.readers.log import Log, Skipped
 from phasescope.readers.numbers import count_points, runs
 from phasescope.readers.records import Record
-from phasescope.readers.vocabulary import (
-    AUXILIARY_NAME,
-    BOOKKEEPING_NAME,
-    MEASURED_NAME,
-    TIME_NAME,
-    is_quantity,
-)
 
 _RESULT = "It looks like a result or a counter."
 _UNIX_TIME = 1e9
@@ -65,16 +59,16 @@ def is_restless(values: Array, sizes: Array) -> bool:
 
 def is_clock(name: str, values: Array) -> bool:
     """Whether it is named for time and counts seconds, or parts of them, since 1970."""
-    return bool(TIME_NAME.fullmatch(name) and np.all(values > _UNIX_TIME))
+    return named_for.time(name.lower()) and bool(np.all(values > _UNIX_TIME))
 
 
 def measured(columns: Columns) -> list[str]:
     """Those named like a density that do not cross the other parameters, as a scan of one does."""
-    others = [values for name, values in columns.items() if not MEASURED_NAME.fullmatch(name)]
+    others = [values for name, values in columns.items() if not named_for.measured(name)]
     points = count_points(others)
     return [
         name
-        for name in filter(MEASURED_NAME.fullmatch, columns if points > 1 else ())
+        for name in filter(named_for.measured, columns if points > 1 else ())
         if (own := count_points([columns[name]])) > 1
         and count_points([*others, columns[name]]) in (points, own)
     ]
@@ -98,12 +92,12 @@ def sifted(
     distinct = {name: len(np.unique(v)) for name, v in columns.items() if name not in certain}
     restless = [name for name in distinct if is_restless(columns[name], sizes)]
     noisy = [name for name in restless if 2 * distinct[name] > sizes.sum()]
-    named = [n for n in distinct if AUXILIARY_NAME.fullmatch(n) or BOOKKEEPING_NAME.fullmatch(n)]
+    named = [n for n in distinct if named_for.auxiliary(n) or named_for.bookkeeping(n)]
     results = [n for n in dict.fromkeys(noisy + named + measured(columns)) if n in distinct]
     swept = [name for name in distinct if name not in results and distinct[name] > 1]
     if not swept and not labelled:
         # A result may be θ where nothing else is, but not one that changes from shot to shot.
-        columns = _without(columns, list(filter(AUXILIARY_NAME.fullmatch, restless)), _RESULT, log)
+        columns = _without(columns, list(filter(named_for.auxiliary, restless)), _RESULT, log)
         _check_noise(records[0], {name: columns[name] for name in noisy if name in columns}, log)
         return columns, {}
     steady = [name for name in swept if name not in restless]
@@ -111,7 +105,9 @@ def sifted(
         # A parameter that is scanned shot by shot takes each of its values about equally often.
         times = np.bincount(np.unique(columns[name], return_inverse=True)[1], sizes)
         uneven = name in swept and 5 * times.min() < times.max()
-        if uneven or (name in noisy and is_quantity(name) and not AUXILIARY_NAME.fullmatch(name)):
+        # A setting that is read back with noise goes up and down, and a clock does not.
+        read_back = name in noisy and named_for.swept(name) and np.any(np.diff(columns[name]) < 0)
+        if uneven or (read_back and not named_for.auxiliary(name)):
             question = f"{records[0].source}: Is {name} a parameter? It changes with most shots."
             answers = steady, dict.fromkeys([*swept, name])
             log.ask("parameters", [",".join([*names, *labelled]) for names in answers], question)
@@ -145,10 +141,10 @@ def _check_noise(record: Record, noisy: Columns, log: Log) -> None:
 def check_counters(columns: Columns, certain: Container[str], log: Log) -> None:
     """Ask about a column that is swept beside others, but may just count or time the shots."""
     for name, values in columns.items():
-        if name in certain or is_quantity(name):
+        if name in certain or named_for.swept(name):
             continue
         distinct, others = np.unique(values), [other for other in columns if other != name]
-        counting = not TIME_NAME.fullmatch(name) and np.all(np.diff(distinct) == 1)
+        counting = not named_for.time(name) and np.all(np.diff(distinct) == 1)
         rising = np.all(np.diff(values) >= 0)
         if len(distinct) < 2 or not (counting or rising):
             continue

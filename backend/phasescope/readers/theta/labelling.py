@@ -7,13 +7,13 @@ from typing import Literal
 
 import numpy as np
 
+from phasescope.readers import named_for
 from phasescope.readers.errors import Question
 from phasescope.readers.log import Log
 from phasescope.readers.numbers import count_points
 from phasescope.readers.records import Record
 from phasescope.readers.theta.columns import Columns, is_clock, measured
 from phasescope.readers.theta.labels import path_labels
-from phasescope.readers.vocabulary import AUXILIARY_NAME, MEASURED_NAME
 
 _FEW_CONSTANTS = 3
 """A single point with no more constants than this has them as its θ."""
@@ -39,9 +39,9 @@ class Labelling:
         results = {
             name: metadata.pop(name)
             for name, values in list(metadata.items())
-            if AUXILIARY_NAME.fullmatch(name) or is_clock(name, values)
+            if named_for.auxiliary(name) or is_clock(name, values)
         }
-        doubtful = {k: metadata.pop(k) for k in list(metadata) if MEASURED_NAME.fullmatch(k)}
+        doubtful = {k: metadata.pop(k) for k in list(metadata) if named_for.measured(k)}
         # How names are spelled is worth a question only if they are needed.
         given = [*own.values(), *metadata.values()]
         index = np.repeat(np.arange(len(records)), self.blocks)

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from phasescope.readers import named_for
 from phasescope.readers.files import stem
 from phasescope.readers.log import Log
 from phasescope.readers.theta import signs
-from phasescope.readers.vocabulary import may_be_parameter
 
 NUMBER = r"[-+−]?(?:\d+(?:[.,p]\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
 UNIT = r"[nuµμm]?s|[nuµμm]m|[kMG]?Hz|[nuµμm]K|K|m?G|m?V|m?W|m?eV|rad|deg"
@@ -208,4 +208,6 @@ def numbers_in(metadata: Mapping[str, Any]) -> dict[str, float]:
 
 def parameters_in(metadata: Mapping[str, Any]) -> dict[str, float]:
     """The numbers that are not named for counts or for bookkeeping."""
-    return {name: value for name, value in numbers_in(metadata).items() if may_be_parameter(name)}
+    return {
+        name: value for name, value in numbers_in(metadata).items() if not named_for.tally(name)
+    }

@@ -7,11 +7,11 @@ import numpy as np
 
 from phasescope.arrays import Array
 from phasescope.option_types import typed_axes
+from phasescope.readers import named_for
 from phasescope.readers.errors import Question
 from phasescope.readers.log import Log
 from phasescope.readers.numbers import count_points
 from phasescope.readers.theta.columns import Columns, is_clock, is_restless
-from phasescope.readers.vocabulary import AUXILIARY_NAME, PARAMETER_NAME
 
 _APART_IN_NOISE = 3
 _APART = 50
@@ -30,7 +30,7 @@ def rounded(columns: Columns, exact: Container[str], sizes: Array, log: Log) -> 
             log.apply("rounding", name)
             result[name] = _to_step(values, steps[name])
             continue
-        other = steps or AUXILIARY_NAME.fullmatch(name) or is_clock(name, values)
+        other = steps or named_for.auxiliary(name) or is_clock(name, values)
         if other or (grouped := _grouped(values, sizes)) is None:
             continue
         unasked = log.options.rounding is None and log.options.parameters is None
@@ -83,7 +83,7 @@ def _grouped(values: Array, sizes: Array) -> Array | None:
 def _is_read_back(name: str, grouped: Array, columns: Columns) -> bool:
     """Whether another column holds the values that were set, one for each group."""
     groups = count_points([grouped])
-    others = (columns[other] for other in filter(PARAMETER_NAME.fullmatch, columns.keys() - {name}))
+    others = (columns[other] for other in filter(named_for.quantity, columns.keys() - {name}))
     return any(count_points([own]) == groups == count_points([own, grouped]) for own in others)
 
 

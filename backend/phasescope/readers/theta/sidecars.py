@@ -11,7 +11,8 @@ from typing import Any, Self
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.errors import PhasescopeError
+from phasescope.readers import named_for
+from phasescope.readers.errors import ReadError
 from phasescope.readers.files import stem
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
@@ -19,7 +20,6 @@ from phasescope.readers.tables import columns, text
 from phasescope.readers.tables.cells import RawTable
 from phasescope.readers.theta.labels import labels, path_labels
 from phasescope.readers.theta.typed import in_equal_blocks
-from phasescope.readers.vocabulary import SETTINGS_NAME, may_be_parameter
 
 _COUPLINGS = re.compile(r"couplings$", re.I)
 
@@ -50,7 +50,7 @@ def side_table(table: RawTable, log: Log, name: str) -> Settings | None:
     """The table as settings, if a column names or numbers files, or if its name says that it is."""
     headers = {header.casefold() for header in table.names}
     numbering = not re.search(r"\d", name) and _numbered(log.files) & headers
-    by_name = bool(log.files and (SETTINGS_NAME.fullmatch(name) or numbering))
+    by_name = bool(log.files and (named_for.settings(name) or numbering))
     for column in range(min(len(table.columns), 50)):
         sample = table.sample(column)
         if sample and 2 * sum(cell.casefold() in log.files for cell in sample) >= len(sample):
@@ -88,7 +88,7 @@ def assignments(path: Path) -> dict[str, float]:
         lines = [line for line in file.read(2**14).splitlines() if line.strip()]
     stated = [line for line in lines if re.match(r"\s*\w+ *[=:]", line)]
     found = labels("\n".join(stated), loose=False) if 2 * len(stated) > len(lines) else []
-    return {label.name: label.value for label in found if may_be_parameter(label.name)}
+    return {label.name: label.value for label in found if not named_for.tally(label.name)}
 
 
 def spellings(source: str) -> list[str]:
@@ -116,7 +116,7 @@ def with_settings(records: Sequence[Record], tables: Sequence[Settings], log: Lo
 def _scope(table: Settings) -> re.Pattern[str]:
     """`run_3.json` and `run_3_params.csv` go with `run_3.txt`, `params.csv` with its folder."""
     path = PurePosixPath(stem(table.source))
-    if SETTINGS_NAME.fullmatch(path.name) or not table.beside:
+    if named_for.settings(path.name) or not table.beside:
         prefix = re.match(r"(.*\d)[_ -]", path.name)
         path = path.parent / (prefix[1] if prefix else "")
     return re.compile(rf"{re.escape(str(path))}(?![^\W_]|\.\d)" if path.parts else "")
@@ -161,7 +161,7 @@ def _applied(records: list[Record], table: Settings, log: Log) -> list[Record]:
     for index, record in enumerate(records):
         own = next((name for name in wanted[index] if name in rows), None)
         if times[own] != 1:
-            raise PhasescopeError(f"{table.source}: It has {times[own]} rows for {record.source}.")
+            raise ReadError(f"{table.source}: It has {times[own]} rows for {record.source}.")
         matched.append(_with_row(record, table, rows[own], key))
     return matched
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.errors import PhasescopeError
 from phasescope.readers.assembly.conventions import rydberg
+from phasescope.readers.errors import ReadError
 from phasescope.readers.records import Record
 
 MICROMETRES = 1e6
@@ -69,7 +69,7 @@ def atom_record(
     width = len(sites) if sites is not None else next((len(pre) for pre, _ in good.values()), 0)
     for number, (pre, post) in good.items():
         if not len(pre) == len(post) == width:
-            raise PhasescopeError(f"Shot {number} does not have the lattice's {width} sites.")
+            raise ReadError(f"Shot {number} does not have the lattice's {width} sites.")
     images = np.array([*good.values()], float).reshape(len(good), 2, width)
     excited = rydberg(images[:, 0], images[:, 1])
     index = np.arange(width)[None] if copies is None else copies

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from phasescope.arrays import Array
-from phasescope.errors import PhasescopeError
 from phasescope.readers.assembly.conventions import rydberg
-from phasescope.readers.errors import naming
+from phasescope.readers.errors import ReadError, naming
 from phasescope.readers.formats.vendors.atoms import MICROMETRES, Shot, atom_record, leaves
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
@@ -44,7 +43,7 @@ def report(table: RawTable) -> list[Record] | None:
     post = np.column_stack([table.numbers(column) for column in traps])
     filling, pre = (_sequences(table, name, len(traps)) for name in _REPORT_INDEX[1:])
     if np.any(filling != filling[0]):
-        raise PhasescopeError("Its tasks fill different traps.")
+        raise ReadError("Its tasks fill different traps.")
     record = Record(
         {"n": rydberg(pre, post)[:, filling[0] == 1]},
         theta={"task_number": table.numbers(table.names.index("task_number")).astype(float)},
@@ -82,7 +81,7 @@ def _batch(batch: Mapping[str, Any], log: Log) -> Iterator[Record]:
             record = atom_record(_shots(result), sites, filling, copies, task.get("task_ir"))
         yield replace(record, metadata=numbers_in(task.get("metadata") or {}))
     if len(states) == len(tasks):
-        raise PhasescopeError(
+        raise ReadError(
             f"None of its {len(tasks)} tasks has shots ({', '.join(sorted(set(states)))}). "
             "Fetch the results once the tasks have run, and save the batch again."
         )

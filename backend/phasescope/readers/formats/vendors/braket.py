@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from phasescope.errors import PhasescopeError
+from phasescope.readers.errors import ReadError
 from phasescope.readers.formats.vendors.atoms import MICROMETRES, Shot, atom_record
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
@@ -52,7 +52,7 @@ def _counts(result: Mapping[str, Any]) -> dict[str, int]:
     shots = (result.get("taskMetadata") or {}).get("shots")
     probabilities = result.get("measurementProbabilities")
     if not shots or not probabilities:
-        raise PhasescopeError("It holds no shots. Probabilities alone carry no error bars.")
+        raise ReadError("It holds no shots. Probabilities alone carry no error bars.")
     return {bits: round(probability * shots) for bits, probability in probabilities.items()}
 
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from phasescope.arrays import Array
+from phasescope.readers import named_for
 from phasescope.readers.log import Log
 from phasescope.readers.records import Record
 from phasescope.readers.tables import strings
 from phasescope.readers.tables.cells import sort
 from phasescope.readers.theta.labels import parameters_in
-from phasescope.readers.vocabulary import may_be_parameter
 
 Circuit = tuple[int, Record, Mapping[str, Any]]
 """Its number in the job, its shots, and the metadata that its author attached."""
@@ -39,7 +39,7 @@ def described(circuits: Sequence[Circuit]) -> list[Record]:
             text = "".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
             if re.search("bas[ei]s|pauli", name, re.I) and sort(text) == "bases":
                 record = strings.in_basis(record, text)  # Written like the outcomes.
-            elif isinstance(value, str) and name not in numbers and may_be_parameter(name):
+            elif isinstance(value, str) and name not in numbers and not named_for.tally(name):
                 words[name] = value
         variant = variants.setdefault(str(sorted(words.items())), len(variants) + 1)
         part = f"circuit {number}" if len(circuits) > 1 else ""

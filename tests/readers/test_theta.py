@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from phasescope.errors import PhasescopeError
-from phasescope.readers import Question, ReadOptions, load, read
+from phasescope.readers import Question, ReadOptions, load, read, save
 from tests.readers.writers import Sweep, counts_of
 
 SIGNED = Sweep.random(delta=(-2, -1.5, -0.5, 0, 0.5, 1.5, 10), shots=20)
@@ -169,15 +169,23 @@ def test_a_temperature_is_no_clock():
 
 
 def test_what_was_measured_at_each_point_is_no_parameter(tmp_path):
-    density, halves = SWEEP.shots.mean(axis=(1, 2)), SWEEP.shots.reshape(10, 20, -1)
-    for number, (delta, shots) in enumerate(zip(SWEEP.delta.repeat(2), halves, strict=True)):
-        path = tmp_path / f"delta_{delta}_run{number % 2}.npz"
-        np.savez(path, snapshots=shots, density=shots.mean() + number / 1000)
+    density = SWEEP.shots.mean(axis=(1, 2))
+    for delta, shots in SWEEP.points():
+        np.savez(tmp_path / f"delta_{delta}.npz", snapshots=shots, density=shots.mean())
     arrays = {"snapshots": SWEEP.shots, "density": density, "delta": SWEEP.delta}
     for source in (arrays, SWEEP.frame.assign(mag=density.repeat(40)), tmp_path):
         SWEEP.check(load(source))
     assert load(arrays, parameters="delta,density").names == ["delta", "density"]
     assert load(arrays, ignore="delta").names == ["density"]
+
+
+def test_a_density_that_differs_between_repetitions_is_asked_about(tmp_path):
+    frame = SWEEP.frame.assign(density=np.arange(200) // 20 / 16)
+    with pytest.raises(Question, match="set, or measured") as asked:
+        load(frame)
+    assert [load(frame, parameters=a).points for a in asked.value.alternatives] == [5, 10]
+    save(load(frame, parameters="delta,density"), tmp_path / "a.npz")
+    assert load(tmp_path).points == 10
 
 
 def test_many_random_couplings_in_any_format(tmp_path):

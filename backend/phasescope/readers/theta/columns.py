@@ -62,16 +62,19 @@ def is_clock(name: str, values: Array) -> bool:
     return named_for.time(name.lower()) and bool(np.all(values > _UNIX_TIME))
 
 
-def measured(columns: Columns) -> list[str]:
-    """Those named like a density that do not cross the other parameters, as a scan of one does."""
-    others = [values for name, values in columns.items() if not named_for.measured(name)]
-    points = count_points(others)
-    return [
-        name
-        for name in filter(named_for.measured, columns if points > 1 else ())
-        if (own := count_points([columns[name]])) > 1
-        and count_points([*others, columns[name]]) in (points, own)
-    ]
+def measured(columns: Columns, certain: Container[str], log: Log) -> list[str]:
+    """Those named like a density that tell no points apart. A scan of one crosses the others."""
+    doubtful = [name for name in columns if named_for.measured(name) and name not in certain]
+    others = {name: values for name, values in columns.items() if name not in doubtful}
+    points, found = count_points(others.values()), []
+    for name in doubtful if points > 1 else ():
+        own, both = count_points([columns[name]]), count_points([*others.values(), columns[name]])
+        if both == points and own > 1:
+            found.append(name)
+        elif both == own and log.options.parameters is None:
+            question = f"Was {name} set, or measured in each repetition?"
+            raise Question(question, "parameters", [",".join(others), ",".join([*others, name])])
+    return found
 
 
 def sifted(
@@ -93,7 +96,8 @@ def sifted(
     restless = [name for name in distinct if is_restless(columns[name], sizes)]
     noisy = [name for name in restless if 2 * distinct[name] > sizes.sum()]
     named = [n for n in distinct if named_for.auxiliary(n) or named_for.bookkeeping(n)]
-    results = [n for n in dict.fromkeys(noisy + named + measured(columns)) if n in distinct]
+    rest = {name: values for name, values in columns.items() if name not in noisy + named}
+    results = list(dict.fromkeys(noisy + named + measured(rest, certain, log)))
     swept = [name for name in distinct if name not in results and distinct[name] > 1]
     if not swept and not labelled:
         # A result may be θ where nothing else is, but not one that changes from shot to shot.

@@ -106,7 +106,8 @@ class Labelling:
                 named = source.trust == "loose" and (not own or log.joined is not None)
                 offered |= new if named else varying
             if source.trust == "measured":
-                varying = {k: v for k, v in varying.items() if k not in measured(columns | varying)}
+                followers = measured(columns | varying, columns, log)
+                varying = {k: v for k, v in varying.items() if k not in followers}
             elif source.trust == "program":  # Numbers that change together are one parameter.
                 varying = dict({v.tobytes(): (k, v) for k, v in varying.items()}.values())
             elif source.trust == "counter":

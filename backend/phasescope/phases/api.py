@@ -4,14 +4,15 @@ from dataclasses import replace
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
-from phasescope import symbolic
 from phasescope.arrays import Array
 from phasescope.data import Dataset
 from phasescope.errors import PhasescopeError
+from phasescope.option_types import with_fields
 from phasescope.phases import finding
 from phasescope.phases.diagram import Phase, PhaseDiagram
 from phasescope.phases.region_order import order_of
-from phasescope.progress import Progress, reporting, silent
+from phasescope.progress import Progress, reporting, within
+from phasescope.symbolic.api import check, find
 from phasescope.symbolic.contrast import Contrast
 from phasescope.symbolic.formula import Formula
 from phasescope.symbolic.settings import FitSettings, Objective
@@ -88,11 +89,15 @@ def explain(
         >>> formula = explain(data, inside=find_phases(data).labels == 2)
         >>> print(formula.text, formula.order)
     """
-    formula = symbolic.explain(
-        data, inside, outside, objective, run, settings=settings, progress=progress, **fields
-    )
+    if objective:
+        fields["objective"] = objective
+    settings = with_fields(FitSettings, settings, fields)
+    check(data, inside, outside, settings, run)
     contrast = Contrast.of(data, inside, outside)
-    diagram = diagram or find_phases(data, progress=silent)
+    with reporting(progress) as report:
+        found = find(data, inside, outside, settings, run, within(report, 0, 0.8))
+        formula = Formula.of(*found, data, within(report, 0.8, 0.9))
+        diagram = diagram or find_phases(data, progress=within(report, 0.9, 1))
     phase = order_of(diagram, contrast.inside, contrast.outside)
     if phase is None or phase.layer is None:
         return formula

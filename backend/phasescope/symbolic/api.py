@@ -1,10 +1,9 @@
-"""From a region to an order parameter, with its evidence."""
+"""From a region to a formula, with its evidence."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,6 @@ from phasescope.observables.grammar import parse
 from phasescope.observables.observable import Observable
 from phasescope.observables.terms import Term
 from phasescope.observables.variables import Variables
-from phasescope.option_types import with_fields
 from phasescope.progress import Progress, Update, reporting, silent, within
 from phasescope.symbolic.contrast import CHOOSING, Contrast
 from phasescope.symbolic.evidence.significance import drawing_gain
@@ -26,7 +24,7 @@ from phasescope.symbolic.fit.search import Candidate, Ladder, sparse_search
 from phasescope.symbolic.fit.validation import choose
 from phasescope.symbolic.formula import Formula
 from phasescope.symbolic.pysr.search import genetic_search
-from phasescope.symbolic.settings import MOST_SITES, FitSettings, Objective
+from phasescope.symbolic.settings import MOST_SITES, FitSettings
 from phasescope.symbolic.strays import without_strays
 from phasescope.symbolic.summary import Summary
 from phasescope.vae.run import Run
@@ -39,31 +37,6 @@ _PLAIN = 6
 """Standard errors of a point. The highest and the lowest of a noisy map seldom differ by more."""
 
 
-def explain(
-    data: Dataset,
-    inside: Array,
-    outside: Array | None = None,
-    objective: Objective | None = None,
-    run: Run | None = None,
-    *,
-    settings: FitSettings | None = None,
-    progress: Progress | None = None,
-    **fields: Any,
-) -> Formula:
-    """A short formula that is positive on the points `inside` and negative on those `outside`.
-
-    Both are masks over `data.theta`; `outside` defaults to all other points. Keywords are the
-    fields of `FitSettings`. The objectives sr2 and sr3 need a `run` on the same data.
-    """
-    settings = with_fields(
-        FitSettings, settings, fields | ({"objective": objective} if objective else {})
-    )
-    check(data, inside, outside, settings, run)
-    with reporting(progress) as report:
-        found = find(data, inside, outside, settings, run, within(report, 0, 0.85))
-        return Formula.of(*found, data, within(report, 0.85, 1))
-
-
 def find(
     data: Dataset,
     inside: Array,
@@ -73,7 +46,7 @@ def find(
     progress: Progress = silent,
     effort: float = 1,
 ) -> tuple[Summary, Observable, Sequence[Observable]]:
-    """What `explain` says, without the map: the summary, the chosen model and the ladder's."""
+    """The best short classifier, without its map: its summary, its model and the ladder's."""
     data, notes = without_strays(data)
     contrast = Contrast.of(data, inside, outside, settings.seed)
     if settings.genetic:

@@ -52,21 +52,23 @@ def test_each_formula_is_typeset_afresh(server, neel):
     assert shown(server, neel) == rung
 
 
-def test_regime_cards_are_typeset_afresh_for_another_run(server, owner, train):
-    data = server.api.do("simulate", system="j1j2", settings={"grid": "8x8", "shots": 200})
-    first, second = (train(data, f"{n} latents", latents=n, steps=300) for n in (1, 4))
-    screen = owner(data=data, run=first)
+def test_the_cards_of_phases_and_of_regimes_are_typeset_afresh(server, owner, trained):
+    screen = owner(**trained)
 
-    def formulas(run):
-        (job,) = server.api.call("GET", "/jobs", params={"run": run, "kind": "cards"})
-        cards = server.api.call("GET", f"/jobs/{job['id']}/result")["facts"]["cards"]
-        return [screen.as_typeset(c["formula"]["latex"]) for c in cards if c["formula"]["latex"]]
+    def facts(kind):
+        (job,) = server.api.call("GET", "/jobs", params={"dataset": trained["data"], "kind": kind})
+        return server.api.call("GET", f"/jobs/{job['id']}/result")["facts"]
 
-    assert screen.typeset() == formulas(first) != formulas(second)
-    screen.choose("Run", "4 latents")
-    assert screen.typeset() == formulas(second)
+    def typeset(parts):
+        return [screen.as_typeset(part["latex"]) for part in parts if part["latex"]]
+
+    classifiers = [card["formula"] for card in facts("cards")["cards"]]
+    assert screen.typeset() == typeset(classifiers)
+    screen.press("Phases", ".tabs")
+    diagram = facts("phases")
+    assert screen.typeset() == typeset(diagram["phases"] + diagram["constraints"])
     screen.back()
-    assert screen.typeset() == formulas(first)
+    assert screen.typeset() == typeset(classifiers)
 
 
 def test_a_formula_is_edited_exported_and_applied(server, neel, audit):

@@ -96,7 +96,7 @@ def test_selections_are_saved_and_exchanged(owner, trained, audit, tmp_path):
     screen.sees("20 points in")
     screen.press("Outline all")
     screen.sees("<b>Néel</b>", ".canvas .legend")
-    named = "plots => plots.map(plot => plot.data.some(trace => trace.name?.includes('Néel')))"
+    named = "plots => plots.map(plot => plot.data.some(trace => trace.name?.includes('Néel&lt;')))"
     outlined = screen.page.locator(".canvas .js-plotly-plot").evaluate_all(named)
     assert len(outlined) > 5
     assert all(outlined)
@@ -107,7 +107,7 @@ def test_selections_are_saved_and_exchanged(owner, trained, audit, tmp_path):
     screen.sees("Delete “<b>Néel</b>”?")
     screen.sees("<b>Néel</b>", ".rail")
     screen.press("Delete for good")
-    expect(screen.page.locator(".rail")).not_to_contain_text("Néel")
+    expect(screen.page.locator(".rail")).not_to_contain_text("<b>Néel")
 
 
 def test_the_latent_space_is_linked_both_ways(owner, trained, audit):

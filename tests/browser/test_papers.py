@@ -126,6 +126,8 @@ def test_the_decoder_is_dragged_and_sampled(owner, trained, audit):
     screen.press("Draw new shots…")
     screen.type("Shots per point", 20)
     screen.press("Draw")
+    screen.sees("Shots drawn from", ".header")
+    screen.press("Data", ".tabs")
     screen.sees("6,400 (20 per point)")
 
 

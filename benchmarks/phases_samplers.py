@@ -78,13 +78,15 @@ def metropolis(
     start: Array | int,
     shots: int,
     gap: int = 12,
+    shuffled: bool = True,
 ) -> Array:
     """(shots, sites) levels a with the weight exp(−Σ bonds·pair[a, a′] − Σ field[a])."""
     links, sites = sparse.csr_array(bonds), len(bonds)
     fields = np.zeros((sites, len(pair))) + field
     state = np.zeros(sites, np.int64) + start
     arrays = links.indptr, links.indices, links.data, np.asarray(pair, float), fields
-    return np.asarray(rng.permutation(_pair_chain(state, *arrays, shots, gap, rng)))
+    found = _pair_chain(state, *arrays, shots, gap, rng)
+    return np.asarray(rng.permutation(found) if shuffled else found)
 
 
 @njit

@@ -106,6 +106,14 @@ def ising(
     return Sweep(data, sides(x, critical), {1: order}, critical)
 
 
+def markov_chain(rng: Rng) -> Sweep:
+    """Every sweep of single flips from a cold start, in order: correlated, and of one sign."""
+    g, x = Graph("grid", 12, 12), np.linspace(1.8, 3.2, 15)
+    bits = np.array([sample.metropolis(rng, g.at(1) / t, ISING, 0, 1, 500, 1, False) for t in x])
+    order = power(2 * bits - 1, g.wave(0))
+    return Sweep(dataset(x, g.lattice, bits), sides(x, SQUARE_TC), {1: order}, SQUARE_TC)
+
+
 def potts(rng: Rng, levels: int, size: int, shots: int = 150) -> Sweep:
     g, critical = Graph("grid", size, size), 1 / np.log(1 + np.sqrt(levels))
     x = critical * np.linspace(0.7, 1.4, 18)
@@ -370,6 +378,7 @@ DEVELOPMENT = {
     "ising-below": _with(ising, window=(0.5, 0.9)),
     "ising-folded": _with(ising, signs="folded"),
     "ising-weak-bias": _with(ising, signs="as drawn", bias=0.02),
+    "ising-markov": markov_chain,
     "neel-open-lost": _with(ising, ("grid", 17, 17), wrap=False, pattern="staggered", lost=0.1),
     "honeycomb-neel": _with(ising, ("honeycomb", 10, 10), 1.519, pattern="sublattice"),
     "cubic": _with(ising, ("grid", 6, 6, 6), 4.512),

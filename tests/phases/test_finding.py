@@ -11,7 +11,7 @@ import pytest
 import phasescope as ps
 from benchmarks import phases_sweeps as sweeps
 from benchmarks.phases import faults, made
-from phasescope.data import Lattice
+from phasescope.data import Channel, Lattice
 from phasescope.phases.diagram import PhaseDiagram
 from phasescope.phases.finding import find_phases
 from phasescope.phases.next_points import next_points
@@ -22,6 +22,7 @@ QUICK = {
     "ising-small": "ferromagnet",
     "ising-ten-shots": "ferromagnet",
     "ising-folded": "ferromagnet",
+    "ising-markov": "ferromagnet",
     "honeycomb-neel": "two-sublattice Néel",
     "mattis": "frozen pattern with no period",
     "blume-capel": "ferromagnet",
@@ -109,7 +110,24 @@ def test_a_pattern_that_oscillates_is_no_phase():
     def shots_at(t):
         return rng.random((200, 16)) < (1 + np.cos(t) * np.exp(-t / 6) * signs) / 2
 
-    assert len(find_phases(sweep(shots_at, (16,), t=np.linspace(0, 9, 40))).phases) == 1
+    (phase,) = find_phases(sweep(shots_at, (16,), t=np.linspace(0, 9, 40))).phases
+    assert phase.order is None
+    assert "S[s](π)" in phase.about
+
+
+def test_one_stray_value_hides_no_jump():
+    rng = np.random.default_rng(0)
+
+    def shots_at(x):
+        values = rng.normal(5 + 2 * (x > 4), 1, (100, 16))
+        if x == 2:
+            values[0, 0] = 9999
+        return values
+
+    data = sweep(shots_at, (16,), channel=lambda v: Channel("v", "real", v), x=range(10))
+    diagram = find_phases(data)
+    assert diagram.labels.tolist() == [1] * 5 + [2] * 5
+    assert "9999" in diagram.notes[0]
 
 
 def test_one_point_has_one_phase_with_its_order():
@@ -192,7 +210,7 @@ def test_it_needs_no_pytorch():
     ("name", "names"),
     [
         ("j1j2", {"Néel checkerboard", "stripes", "disordered"}),
-        ("cluster", {"antiferromagnet along X", "string order of Z·X·Z", "disordered"}),
+        ("cluster", {"antiferromagnet along X", "Z·X·Z stabilised", "disordered"}),
         ("fkm", {"checkerboard of f", "disordered"}),
         ("rydberg", {"checkerboard", "striated", "disordered"}),
     ],

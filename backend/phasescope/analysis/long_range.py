@@ -39,13 +39,17 @@ class Reach:
     distances: Array
     """(4,) the mean distances, as shares of the system's length."""
     places: int
+    measured: float
+    """The mean number of places that a shot has a value for."""
 
     def __add__(self, other: "Reach") -> "Reach":
         """Of an order that takes either wave."""
         amplitude = np.concatenate([self.amplitude, other.amplitude])
         intensity = np.maximum(self.intensity, other.intensity)
         sums = self.raw + other.raw, self.connected + other.connected
-        return Reach(self.sample, *sums, intensity, amplitude, self.distances, self.places)
+        return Reach(
+            self.sample, *sums, intensity, amplitude, self.distances, self.places, self.measured
+        )
 
     @property
     def power(self) -> Array:
@@ -94,6 +98,7 @@ def reach(sample: Sample, term: Term) -> Reach:
         total[0] + 1j * total[1] if len(total) > 1 else total[0] + 0j,
         distances,
         len(sites),
+        float(rates.mean()),
     )
 
 

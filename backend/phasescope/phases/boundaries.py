@@ -45,8 +45,7 @@ def of_order(order: Order, graph: SweepGraph) -> Cause | None:
         return None
     abrupt = jumps(graph, order.parameter.layer, found.above) | found.kinked
     unresolved = np.ptp(found.values[graph.edges], axis=1) > 0.5 * np.ptp(found.values)
-    fluctuating = candidate.reach.score(candidate.reach.connected[1]) > 3
-    collective = fluctuating | graph.beside(fluctuating)
+    collective = candidate.fluctuating | graph.beside(candidate.fluctuating)
     passed = found.flattens(1) or (found.flattens(-1) and candidate.keeps(0.7).max() > 2)
     name = name if len(name) < 60 else "The order parameter"
 

@@ -61,6 +61,30 @@ class Candidate:
         return self.reach.sample.means(self.reach.connected)
 
     @cached_property
+    def fluctuating(self) -> Array:
+        """(points,) whether its fluctuations reach a quarter of the system."""
+        large = self.fluctuations[1] > _FAINTEST / 2 * self.intensity.max()
+        return np.asarray(large & self._nonzero(self.reach.connected[1], 3))
+
+    @property
+    def interacting(self) -> bool:
+        """Whether near sites fluctuate together more than far ones, unlike in a drifting field."""
+        return bool(self._nonzero(self.reach.connected[0] - self.reach.connected[2], 4).any())
+
+    def _nonzero(self, products: Array, bar: float) -> Array:
+        """(points,) whether (rows,) products have a positive mean.
+
+        Large fluctuations are slow and scatter widely, so their own error proves little. They are
+        also compared with the scatter that independent sites would leave, about 3/N in a shot.
+        """
+        sample = self.reach.sample
+        shots = np.sqrt(sample.data.correlation.variance(sample.sizes))
+        chance = 3 * self.intensity.max() / self.reach.measured * shots
+        return np.asarray(
+            (self.reach.score(products) > bar) | (sample.means(products) > 3 * bar * chance)
+        )
+
+    @cached_property
     def significance(self) -> Array:
         return self.reach.score(self.reach.raw[2])
 

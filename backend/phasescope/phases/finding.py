@@ -4,24 +4,24 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from phasescope.analysis.constraints import MOST_SITES, constraint_name, find_constraints
+from phasescope.analysis.constraints import constraint_name, find_constraints
 from phasescope.analysis.sample import Sample
 from phasescope.arrays import Array
 from phasescope.data import Dataset, Layer
 from phasescope.observables.embedding import embedding_of
 from phasescope.observables.field_library import vortex_terms
 from phasescope.observables.pools import geometry_of
-from phasescope.phases import boundaries, measuring, pictures
+from phasescope.phases import boundaries, measuring, notes, pictures
 from phasescope.phases.boundaries import Cause
-from phasescope.phases.candidates import Candidate
 from phasescope.phases.contours import SweepGraph
 from phasescope.phases.diagram import Constraint, Phase, PhaseDiagram
 from phasescope.phases.labels import order_sets
 from phasescope.phases.measuring import Measured
 from phasescope.phases.names import exponents, name_of
 from phasescope.phases.orders import Order, find_orders, search_sample
-from phasescope.phases.transitions import FEWEST_SHOTS, Split, find_split
+from phasescope.phases.transitions import Split, find_split
 from phasescope.progress import Progress, Update, silent
+from phasescope.stats.strays import without_strays
 
 _NO_ORDER = "No long-range order was found here."
 
@@ -42,6 +42,7 @@ class _Region:
 def find_phases(data: Dataset, progress: Progress = silent) -> PhaseDiagram:
     """Orders divide the sweep first, and then a transition may divide what has no order."""
     progress(Update(0.0, "Looking for orders"))
+    data, remarks = without_strays(data, "the phases and their maps.")
     graph, sample = SweepGraph(data.theta, data.shots()), search_sample(data)
     orders, others = find_orders(data, sample, graph)
     sets = order_sets(orders, graph, sample.embedding)
@@ -57,14 +58,18 @@ def find_phases(data: Dataset, progress: Progress = silent) -> PhaseDiagram:
     constraints = [
         measuring.measured(data, c) for c in find_constraints(data, np.flatnonzero(clear))
     ]
+    if pattern := notes.passed_over(others, rest):
+        remarks.append(pattern)
     if split := find_split(data, sample, graph, clear, constraints):
         regions += _divided(sample, split, rest)
     elif rest.any():
-        regions.append(_disordered(sample, graph, rest))
+        regions.append(replace(_disordered(sample, graph, rest), about=pattern or _NO_ORDER))
 
     regions.sort(key=lambda region: region.inside.argmax())
     labels = 1 + np.argmax([region.inside for region in regions], axis=0)
     crossings = boundaries.boundaries(graph, labels, [region.causes for region in regions])
+    if crossings:
+        remarks.append(notes.PSEUDO_CRITICAL)
     return PhaseDiagram(
         parameters=data.parameters,
         theta=data.theta,
@@ -74,7 +79,7 @@ def find_phases(data: Dataset, progress: Progress = silent) -> PhaseDiagram:
         boundaries=tuple(crossings),
         constraints=tuple(_constraint(n, one, data) for n, one in enumerate(constraints, 1)),
         extras=tuple(_vortices(data)),
-        notes=(*_passed_over(others, rest), *_notes(data, bool(crossings), bool(rest.any()))),
+        notes=(*remarks, *notes.caveats(data, orders, rest)),
     )
 
 
@@ -164,38 +169,3 @@ def _keyed(layer: Layer, key: str, title: str, about: str) -> Layer:
     assert layer.errors is not None
     signed = np.any(layer.values + 4 * layer.errors < 0)
     return Layer(key, title, about, layer.values, layer.errors, "signed" if signed else "magnitude")
-
-
-def _passed_over(others: list[Candidate], rest: Array) -> list[str]:
-    """A word on the strongest pattern that the shots have in a phase called disordered."""
-    seen = [one for one in others if (one.extended & rest).sum() > 0.1 * rest.sum()]
-    if not seen:
-        return []
-    best = max(seen, key=lambda one: np.count_nonzero(one.extended & rest))
-    return [
-        f"The pattern of {best.terms[0].name} extends over a quarter of the system or more at "
-        f"{np.count_nonzero(best.extended & rest)} of the points with no order. It makes no phase, "
-        "because domain walls cut it short, or because it follows a drive or a field."
-    ]
-
-
-def _notes(data: Dataset, bounded: bool, disordered: bool) -> list[str]:
-    notes = []
-    if data.shots().max() < FEWEST_SHOTS:
-        notes.append(
-            f"No point has {FEWEST_SHOTS} shots, which is too few to prove an order or a "
-            "transition. Round θ so that neighbouring points share their shots."
-        )
-    if bounded:
-        notes.append(
-            f"One size gives pseudo-critical points: each boundary is where these {data.sites:,} "
-            "sites change fastest, and its error is that of the shots. The transition of an "
-            "infinite system lies elsewhere; sweeps of several sizes can find it."
-        )
-    if disordered:
-        notes.append(
-            "Order was looked for at every wave vector of the sites, their bonds and products "
-            "across channels, in strings along chains, and in patterns with no period; and "
-            f"constraints among products of up to {MOST_SITES} two-level sites."
-        )
-    return notes

@@ -14,8 +14,8 @@ from phasescope.phases.candidates import Candidate
 from phasescope.phases.contours import SweepGraph, contour, jumps
 from phasescope.stats.means import point_means
 
-_COLLECTIVE = 0.012
-"""As a share of a site's variance: fluctuations that reach a quarter of the system."""
+_RIPPLE = 0.15
+"""As a share of a site's variance: the edges of a small system imprint patterns as strong."""
 _LOW = 0.15
 """As a share of its largest far correlation: where a candidate may count as absent."""
 
@@ -53,6 +53,8 @@ def _sets_in(candidate: Candidate, graph: SweepGraph, free: Array) -> bool:
     It is an order if it rises out of an extended region with none, collectively or abruptly.
     """
     far, top = candidate.far, candidate.far.max()
+    if top < _RIPPLE * candidate.intensity.max():
+        return False
     if candidate.present.all() and far.min() > 0.4 * top:
         return not candidate.uniform and top > 0.2 * candidate.intensity.max()
     zero = low = far < _LOW * top
@@ -63,15 +65,14 @@ def _sets_in(candidate: Candidate, graph: SweepGraph, free: Array) -> bool:
             return False
     if zero.sum() < min(3, graph.points // 3) or not graph.interior(zero).any():
         return False
-    near = candidate.fluctuations[1] / candidate.intensity.max()
-    adjacent, quarter, half, _ = candidate.reach.connected
-    collective = (near > _COLLECTIVE) & ~zero
+    near = candidate.fluctuations[1]
+    # A field only quenches the fluctuations that there were without it.
+    # Its magnetisation also leaves zero at once, so a wide zero needs less of a peak.
+    wide = candidate.uniform and zero.sum() >= max(4, graph.points / 4)
+    collective = candidate.fluctuating & (near > (1 if wide else 1.5) * np.median(near[zero]))
     if candidate.uniform:
-        # A field only quenches the fluctuations that there were without it.
-        collective &= near > 2 * np.median(near[zero])
-    collective &= candidate.reach.score(quarter) > 3
-    interacting = candidate.reach.score(adjacent - half) > 4
-    return bool(collective.any() and interacting.any()) or _starts_abruptly(candidate, graph)
+        collective &= ~graph.interior(zero)
+    return bool(collective.any() and candidate.interacting) or _starts_abruptly(candidate, graph)
 
 
 def _unbiased(candidate: Candidate) -> Array:
@@ -83,7 +84,7 @@ def _unbiased(candidate: Candidate) -> Array:
     square = (np.abs(sample.means(amplitude)) ** 2).sum(axis=0)
     scatter = sample.means(candidate.reach.power) - square
     folded = np.all(amplitude[0].real >= -1e-6) or np.all(amplitude[0].real <= 1e-6)
-    allowed = scatter * (3.0 if folded else 9 / sample.sizes)
+    allowed = scatter * (3.0 if folded else 9 * sample.data.correlation.variance(sample.sizes))
     return np.asarray(square < np.maximum(allowed, 0.01 * candidate.far.max()))
 
 

@@ -168,7 +168,8 @@ def _stabilised(data: Dataset, constraint: Measured, found: Contour) -> Iterator
         )
         if not precise:
             evidence += " Too few shots match a string of half the chain to measure its order."
-        names = "disordered", f"string order of {measuring.word(term)}"
+        word = measuring.word(term)
+        names = "disordered", f"string order of {word}" if precise else f"{word} stabilised"
         crossing = found.graph.crossing(found.above)
         yield Split(constraint, found, crossing, evidence, names, order if precise else None)
         return

@@ -16,6 +16,7 @@ from phasescope.observables.observable import Observable
 from phasescope.observables.terms import Term
 from phasescope.observables.variables import Variables
 from phasescope.progress import Progress, Update, reporting, silent, within
+from phasescope.stats.strays import without_strays
 from phasescope.symbolic.contrast import CHOOSING, Contrast
 from phasescope.symbolic.evidence.significance import drawing_gain
 from phasescope.symbolic.evidence.verdict import describe, judge
@@ -25,7 +26,6 @@ from phasescope.symbolic.fit.validation import choose
 from phasescope.symbolic.formula import Formula
 from phasescope.symbolic.pysr.search import genetic_search
 from phasescope.symbolic.settings import MOST_SITES, FitSettings
-from phasescope.symbolic.strays import without_strays
 from phasescope.symbolic.summary import Summary
 from phasescope.vae.run import Run
 

@@ -9,12 +9,16 @@ from phasescope.data import Dataset
 
 _RARE = 0.01
 """The share of all values at each end, and of a point's values, that can be stray."""
+_OF_A_FIT = "the fit and the scores. The map uses every value."
 _FAR = 3
 """A stray value lies this many times the range of the others beyond it."""
 
 
-def without_strays(data: Dataset) -> tuple[Dataset, list[str]]:
-    """The data with stray real values taken as not measured, and a note on each such channel."""
+def without_strays(data: Dataset, of: str = _OF_A_FIT) -> tuple[Dataset, list[str]]:
+    """The data with stray real values taken as not measured, and a note on each such channel.
+
+    The note ends with what they were left out `of`.
+    """
     channels, notes = list(data.channels), []
     for index, channel in enumerate(channels):
         if channel.measurement.bounded:
@@ -35,6 +39,6 @@ def without_strays(data: Dataset) -> tuple[Dataset, list[str]]:
             channels[index] = replace(channel, values=np.where(stray, np.nan, channel.values))
             notes.append(
                 f"Stray values of {channel.name} ({found:,} of {stray.size:,}, the farthest "
-                f"{worst:g}) were left out of the fit and the scores. The map uses every value."
+                f"{worst:g}) were left out of {of}"
             )
     return (replace(data, channels=tuple(channels)) if notes else data), notes

@@ -37,7 +37,9 @@ def faults(sweep: Sweep, diagram: PhaseDiagram) -> list[str]:
         elif layer and textbook is not None and _like(layer.values, textbook) < 0.98:
             found.append(f"the order of phase {k} correlates {_like(layer.values, textbook):.2f}")
     places = [one.theta[0] for one in diagram.boundaries if one.kind == "transition"]
-    if sweep.transition and (len(places) != 1 or abs(places[0] / sweep.transition - 1) > 0.1):
+    if sweep.transition and (
+        len(places) != 1 or abs(places[0] / sweep.transition - 1) > sweep.tolerance
+    ):
         found.append(f"transitions at {np.round(places, 3)}, not at {sweep.transition:.3f}")
     if sweep.signal is not None:
         likeness = [_like(one.layer.values, sweep.signal) for one in diagram.constraints]

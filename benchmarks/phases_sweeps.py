@@ -31,6 +31,8 @@ class Sweep:
     transition: float | None = None
     signal: Array | None = None
     """The map of a constraint."""
+    tolerance: float = 0.1
+    """How far the finite system's transition may lie from the infinite one's."""
 
 
 def dataset(theta: Array, lattice: Lattice, *shots: Array, coding: Sequence[float] = ()) -> Dataset:
@@ -103,7 +105,8 @@ def ising(
         return one_phase(data)
     if x[-1] < critical:
         return Sweep(data, np.ones(points, int), {1: order})
-    return Sweep(data, sides(x, critical), {1: order}, critical)
+    # Open edges melt first, which lowers the transition by about 8% at these sizes.
+    return Sweep(data, sides(x, critical), {1: order}, critical, tolerance=0.1 if wrap else 0.15)
 
 
 def markov_chain(rng: Rng) -> Sweep:
@@ -270,7 +273,7 @@ def constrained(rng: Rng, kind: str) -> Sweep:
     signal = s[..., members].prod(axis=3).mean(axis=(1, 2))
     data = dataset(x, g.lattice, (s + 1) // 2)
     if kind == "gauge3":
-        return Sweep(data, sides(x, 0.761, 0.08), {}, 0.761, signal)
+        return Sweep(data, sides(x, 0.761), {}, 0.761, signal)
     return one_phase(data, signal)
 
 

@@ -20,6 +20,8 @@ _CLEAR_STEP = 8.0
 """A map is smoothed until its steep steps are this many errors high."""
 _ZERO = 0.025
 """The share of its range below which a map has not yet set in."""
+_UNDERSTATED = 1.1
+"""Noise favours a steep step at the level, so repeats scatter this much more than the draws."""
 _ABRUPT = 5.0
 """A jump is this many times as steep as the steps beside it."""
 
@@ -168,7 +170,7 @@ class Contour:
         misses = start + share * (end - start) - self.levels
         # Where one step holds most of the change, the boundary may lie anywhere within it.
         unresolved = (abs(step) / np.ptp(self.values[np.unique(self.edges)])) ** 2 / np.sqrt(12)
-        return float(share), float(np.hypot(misses[1:].std() / step, unresolved))
+        return float(share), float(np.hypot(_UNDERSTATED * misses[1:].std() / step, unresolved))
 
 
 def contour(graph: SweepGraph, layer: Layer, within: Array | None = None) -> Contour | None:

@@ -115,7 +115,9 @@ def _located(data: Dataset, candidate: Candidate, graph: SweepGraph) -> Order | 
     if found is None:
         lasting = solid.any() or far.max() > 0.3 * candidate.intensity.max()
         return Order(candidate, parameter, None, everywhere, ~everywhere) if lasting else None
-    found = found.at_onset() or found
+    # Where a finite size rounds the onset, the shots differ widely in how ordered they are.
+    if (onset := found.at_onset()) and candidate.sharp[onset.above & ~found.above].all():
+        found = onset
     abrupt = found.kinked or jumps(graph, layer, found.above).any()
     if not (solid.any() or found.flattens(1) or abrupt):
         return None

@@ -124,9 +124,10 @@ def _critical(
         return
     ground = max(float(np.median(excess[side])) for side in sides)
     bar = ground * (1.3 + 3 * np.sqrt(2 / shots))
-    proven = crossing & (excess > bar)[graph.edges].any(axis=1)
+    peak = within & (excess > bar)
+    proven = crossing & (peak | graph.beside(peak))[graph.edges].any(axis=1)
     if proven.sum() > 0.3 * crossing.sum():
-        times = np.nanmax(excess[graph.edges[proven]])
+        times = excess[peak].max()
         evidence = (
             f"{constraint.text} is steepest here, and its variance peaks at {times:.1f} times that "
             "of independent clusters."

@@ -115,6 +115,18 @@ def test_a_pattern_that_oscillates_is_no_phase():
     assert "S[s](π)" in phase.about
 
 
+def test_metastable_shots_hide_no_jump():
+    rng = np.random.default_rng(0)
+
+    def shots_at(h):
+        turned = np.arange(100)[:, None] >= (20 if h == 1 else 0)
+        return rng.random((100, 36)) < np.where(turned & (h > 0), 0.97, 0.03)
+
+    (boundary,) = find_phases(sweep(shots_at, (6, 6), h=range(-9, 10, 2))).boundaries
+    assert boundary.kind == "transition"
+    assert abs(boundary.theta[0]) < 1
+
+
 def test_one_stray_value_hides_no_jump():
     rng = np.random.default_rng(0)
 

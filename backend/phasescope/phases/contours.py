@@ -217,7 +217,10 @@ def jumps(graph: SweepGraph, layer: Layer, above: Array, within: Array | None = 
     # With one side unseen, the step might only be the start of a fast decay.
     factor = _ABRUPT * np.where(beside.min(axis=1) < 0, 2, 1)
     abrupt = (beside.max(axis=1) >= 0) & (steps / lengths > factor * beside.max(axis=1))
-    large = (steps > 2 * factor * noise) & (steps > 0.3 * np.ptp(values[known]))
+    # Metastable shots give the point beside a jump a wide error, which must not hide the jump.
+    own = np.where(graph.shots[edges].min(axis=1) < 10, 2 * factor, 1) * noise
+    clear = steps > np.maximum(2 * factor * np.median(noise[usable]), own)
+    large = clear & (steps > 0.3 * np.ptp(values[known]))
     return np.asarray(usable & crossing & abrupt & large)
 
 

@@ -98,12 +98,13 @@ def _coexisting(sample: Sample, term: Term, within: Array) -> Array:
     if term.pool.shape != "site":
         return np.zeros(len(within), bool)
     found = reach(sample, field_library.uniform(sample.data, "site", *term.variables))
-    values = found.amplitude[0].real
+    values = found.amplitude[0].real.astype(float)
     means = sample.means(values)
-    squares = (values - sample.spread(means)) ** 2
+    second, third, fourth = (sample.means((values - sample.spread(means)) ** n) for n in (2, 3, 4))
     wide = sample.means(found.connected[2]) > 0.35 * (np.ptp(means[within]) / 2) ** 2
-    bimodal = sample.means(squares**2) < 1.6 * sample.means(squares) ** 2
-    return np.asarray(within & wide & bimodal & (found.score(found.connected[2]) > 5))
+    # Kurtosis less squared skewness is 1 for two values in any proportion, and 3 for a Gaussian.
+    bimodal = fourth * second - third**2 < 1.6 * second**3
+    return np.asarray(within & wide & bimodal & (found.score(found.connected[2]) > 3))
 
 
 def _critical(

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from phasescope.training import train as train
     from phasescope.vae.run import Run as Run
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "Dataset": "data",

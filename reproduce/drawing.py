@@ -53,7 +53,7 @@ def latent_maps(
     for number, ax in enumerate(axes, 1):
         if number <= len(run.active):
             found = run.layer(f"{prefix}z{number}")
-            heat(ax, run.data, found, title + found.title, flip)
+            heat(ax, run.data, found, title + found.title.partition(":")[0], flip)
         else:
             ax.axis("off")
 

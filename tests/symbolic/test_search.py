@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import phasescope as ps
-from phasescope.data import Dataset, Lattice, Parameter
+from phasescope.data import Channel, Dataset, Lattice, Parameter
 from phasescope.symbolic import evaluate
 from tests import builders
 from tests.symbolic import planted
@@ -171,3 +171,16 @@ def test_noisy_shadows_of_a_cluster_state_give_its_stabiliser_and_not_the_absenc
     misread = (along_x ^ (rng.random(along_x.shape) < 0.04)).astype(np.int8)
     formula = ps.explain(replace(data, channels=(replace(channel, values=misread),)), UPPER)
     assert "⟨ZXZ⟩_line" in names(formula)
+
+
+def test_a_term_that_separates_every_shot_gets_no_company():
+    def densities(mean):
+        return lambda rng, size: rng.normal(mean, 0.05, size) + rng.normal(0, 0.04, (size[0], 1, 1))
+
+    data = halves(
+        densities(0.1),
+        densities(0.5),
+        (4, 4),
+        channel=lambda values: Channel("d", "real", values.astype(np.float32)),
+    )
+    assert names(ps.explain(data, UPPER)) == ["⟨d_i⟩"]

@@ -33,7 +33,10 @@ def choose(ladder: Ladder, contrast: Contrast, effort: float) -> Choice:
     signed = contrast.balanced(shots)
     losses = np.array([_losses(filled(own), signed) for own in values])
     totals = losses.sum(axis=1)
-    error = np.linalg.norm(contrast.blocks(shots).residuals(losses[totals.argmin(), None]))
+    blocks = contrast.blocks(shots)
+    scatter = np.linalg.norm(blocks.residuals(losses[totals.argmin(), None]))
+    # Where the regions separate fully nothing scatters, yet the next block could be a coin toss.
+    error = np.hypot(scatter, np.log(2) / (2 * np.bincount(blocks.inside).min()))
     rung = int(np.argmax(totals <= totals.min() + error))
 
     own = filled(values[rung])

@@ -15,8 +15,8 @@ from phasescope.vae.model import divergence
 from phasescope.vae.scoring import scores
 from phasescope.vae.training import Trainer
 
-SMALLEST_DIVERGENCE = 0.05
-"""Nats per group below which a latent has collapsed to the prior."""
+SMALLEST_DIVERGENCE = 0.02
+"""Nats per group below which a latent has collapsed to the prior, where it keeps about 0.001."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """`pytest -m slow tests/browser --basetemp DIR` leaves a screenshot of every page in DIR."""
 
+import re
 from urllib.parse import urlencode, urlsplit
 
 import pytest
@@ -8,6 +9,8 @@ from phasescope import readers
 from tests.browser import audit as auditing
 from tests.browser.driver import Screen, chromium
 from tests.live import serving, until
+
+_UNSIZED_FORMULA = re.compile(r"Error: <svg> attribute \w+: Expected \w+, .*NaN(ex| NaN)")
 
 
 @pytest.fixture(scope="session")
@@ -34,10 +37,14 @@ def browse(browser):
         return screens[-1][0]
 
     yield open_address
+    # MathJax logs sizes of NaN for a formula that left the page before its turn. None may be on it.
+    pages = [screen.page for screen, _ in screens if not screen.page.is_closed()]
+    unsized = sum(page.locator('mjx-container svg[width="NaNex"]').count() for page in pages)
     for screen, _ in screens:
         screen.context.close()
+    assert not unsized
     for screen, host in screens:
-        assert not screen.errors
+        assert not [error for error in screen.errors if not _UNSIZED_FORMULA.match(error)]
         assert screen.hosts <= {host}
 
 

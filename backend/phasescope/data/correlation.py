@@ -115,7 +115,7 @@ def _probes(channel: Channel, rows: Array) -> list[Array]:
             origin = values.sum(axis=(0, 2)) / np.maximum(measured.sum(axis=(0, 2)), 1)
         values -= origin[:, None].astype(values.dtype) * measured
         bonds = np.einsum("rfs,rfs->r", values[..., 1:], values[..., :-1], dtype=float)
-        single = values[..., :: -(-values.shape[2] // _PROBED_SITES)]
+        single = values[..., :: -(-values.shape[2] // _PROBED_SITES)].copy()
         parts.append((values.sum(axis=2), bonds[:, None], single.reshape(len(values), -1)))
     return [np.concatenate(probe).astype(float) for probe in zip(*parts, strict=True)]
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import fft
 
 from phasescope.analysis.sample import Sample
-from phasescope.arrays import Array
+from phasescope.arrays import WORK_CELLS, Array
 from phasescope.data import Dataset
 from phasescope.observables.embedding import Embedding
 from phasescope.observables.field_library import at_wave
@@ -17,7 +17,6 @@ from phasescope.observables.fields import GAUGE_STEPS, Field, role
 from phasescope.observables.terms import Term
 
 MOST_PEAKS = 8
-_CELLS = 2**20
 _MOST_POINTS = 512
 _FEWEST_PERIODS = 1.45
 """A wave that fits fewer times into the lattice is a profile, such as a trap's."""
@@ -30,7 +29,7 @@ _REPEATS = 0.7
 def scan_sample(data: Dataset, points: Array) -> Sample:
     """A few shots of many points, which is enough to see a Bragg peak."""
     points = points[:: len(points) // (_MOST_POINTS + 1) + 1]
-    return Sample(data, int(np.clip(_CELLS // (data.sites * len(points)), 8, 256)), points)
+    return Sample(data, int(np.clip(WORK_CELLS // 4 // (data.sites * len(points)), 8, 256)), points)
 
 
 def peaks(sample: Sample, term: Term) -> list[Term]:

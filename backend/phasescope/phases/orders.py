@@ -8,7 +8,7 @@ import numpy as np
 from phasescope.analysis.long_range import reach
 from phasescope.analysis.order_search import frozen_pattern, peaks, scan_sample
 from phasescope.analysis.sample import Sample
-from phasescope.arrays import Array
+from phasescope.arrays import WORK_CELLS, Array
 from phasescope.data import Dataset
 from phasescope.observables import field_library
 from phasescope.observables.field_library import at_wave
@@ -19,7 +19,6 @@ from phasescope.phases.contours import Contour, SweepGraph, contour, jumps
 from phasescope.phases.measuring import Measured
 from phasescope.phases.symmetry_breaking import is_order
 
-_CELLS = 2**22
 _MOST_SHOTS = 2000
 _STRONG_ON_CHAINS, _STRONG = 0.08, 0.22
 """As shares of a site's variance: weaker far correlations are an order only if they do not decay.
@@ -39,7 +38,7 @@ class Order:
 
 
 def search_sample(data: Dataset) -> Sample:
-    return Sample(data, min(data.share(_CELLS, least=16), _MOST_SHOTS))
+    return Sample(data, min(data.share(WORK_CELLS, least=16), _MOST_SHOTS))
 
 
 def find_orders(
